@@ -1,0 +1,1 @@
+"""Run a bug report across Pythons and environments, in sandboxes."""

@@ -16,6 +16,13 @@ FreezeKind = Literal[
     "partial",  # some of what was installed: a version dump, a hand-typed line
     "request",  # what to install: a PEP 723 header, loose requirements, a script's imports
 ]
+ChangeKind = Literal[
+    "version",  # another release, or another commit
+    "added",  # on the bad side only
+    "removed",  # on the good side only
+    "spelling",  # one version, written in two ways
+    "source",  # from another place or build, with no sign of another release
+]
 
 
 @dataclass(frozen=True)
@@ -75,6 +82,19 @@ class Report:
     symptoms: tuple[Symptom, ...] = ()
     candidates: tuple[str, ...] = ()  # a line on each script that could be chosen, in order
     attachments: tuple[str, ...] = ()
+    binaries: dict[str, bytes] = field(default_factory=dict)  # a folder's files that are not UTF-8
+    pasted: bool = False  # the code was cut out of a report
+    notes: tuple[str, ...] = ()  # for the user: which script was chosen, or why none was
+
+
+@dataclass(frozen=True)
+class Change:
+    """A package that two freezes give differently. A side is None where the package is absent."""
+
+    name: str
+    good: str | None  # its version, else its range, URL or path, else "*"
+    bad: str | None
+    kind: ChangeKind
 
 
 @dataclass(frozen=True)

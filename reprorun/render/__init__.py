@@ -1,0 +1,92 @@
+"""Results as text. Each function returns a whole document that ends in a newline.
+
+Formats are imported on demand, because a warm run has little time to spare.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from reprorun.model.result import PlannedCell, Run
+    from reprorun.render.page import Page
+
+Figures = Mapping[int, Mapping[str, bytes]]  # PNG files, by cell number and then by name
+NO_FIGURES: Figures = MappingProxyType({})
+
+RUN_FORMATS = ("table", "json", "markdown", "junit")
+CELL_FORMATS = RUN_FORMATS
+PLAN_FORMATS = ("table", "json", "markdown")
+
+
+def _require(format: str, supported: Sequence[str]) -> None:
+    if format not in supported:
+        raise ValueError(f"Format {format!r} is not available here. Use one of: {', '.join(supported)}.")
+
+
+def _lay_out(page: Page, format: str, colour: bool, width: int) -> str:
+    if format == "table":
+        from reprorun.render.formats import table
+
+        return table.lay_out(page, colour, width)
+    from reprorun.render.formats import markdown
+
+    return markdown.lay_out(page)
+
+
+def render_run(
+    run: Run, format: str, *, colour: bool = False, width: int = 100, figures: Figures = NO_FIGURES
+) -> str:
+    _require(format, RUN_FORMATS)
+    if format == "json":
+        from reprorun.render.formats.documents import run_document
+
+        return run_document(run, run.cells)
+    if format == "junit":
+        from reprorun.render.formats import junit
+
+        cases = (junit.Case(run.name, cell) for cell in run.cells)
+        return junit.lay_out(run.name, run.started, cases, run.planned - len(run.cells))
+    from reprorun.render.describe.run import describe_run
+
+    return _lay_out(describe_run(run, for_others=format != "table"), format, colour, width)
+
+
+def render_cell(
+    run: Run,
+    number: int,
+    format: str,
+    *,
+    colour: bool = False,
+    width: int = 100,
+    figures: Figures = NO_FIGURES,
+) -> str:
+    """One cell in full. A number that the run lacks raises ValueError."""
+    _require(format, CELL_FORMATS)
+    cell = next((cell for cell in run.cells if cell.number == number), None)
+    if cell is None:
+        raise ValueError(f"Run {run.id} has no cell {number}.")
+    if format == "json":
+        from reprorun.render.formats.documents import run_document
+
+        return run_document(run, [cell])
+    if format in ("junit", "drci"):
+        from dataclasses import replace
+
+        return render_run(replace(run, cells=(cell,), planned=1), format)
+    from reprorun.render.describe.cell import describe_cell
+
+    return _lay_out(describe_cell(run, cell, figures.get(number, {})), format, colour, width)
+
+
+def render_plan(cells: Sequence[PlannedCell], format: str, *, colour: bool = False, width: int = 100) -> str:
+    _require(format, PLAN_FORMATS)
+    if format == "json":
+        from reprorun.render.formats.documents import plan_document
+
+        return plan_document(cells)
+    from reprorun.render.describe.plan import describe_plan
+
+    return _lay_out(describe_plan(cells), format, colour, width)

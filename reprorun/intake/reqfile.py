@@ -36,7 +36,8 @@ def read_clean_file(text: str, include: Include = no_include) -> Freeze | None:
             return None
         if not reader.read(line) or reader.contradicted:
             return None
-    return reader.freeze()
+    freeze = reader.freeze()
+    return replace(freeze, python=freeze.python or _python_of_wheels(freeze.entries))
 
 
 def read_requirement_lines(lines: Iterable[tuple[int, str]], include: Include = no_include) -> Freeze:
@@ -162,3 +163,9 @@ class _Reader:
 
 def _is_exact(entry: Entry) -> bool:
     return bool(entry.version or entry.url)
+
+
+def _python_of_wheels(entries: Sequence[Entry]) -> str | None:
+    urls = " ".join(entry.url for entry in entries if entry.url and not entry.marker)
+    found = re.search(r"-cp3(\d\d?)-cp3", urls) if "-cp3" in urls else None
+    return f"3.{found[1]}" if found else None

@@ -14,6 +14,7 @@ import requests
 import tenacity
 
 from reprorun.errors import InputError, OutageError
+from reprorun.intake.page import POST_BREAK
 from reprorun.sources.text import TEXT_LIMIT, check_size
 
 _PUBLIC_API = "https://api.github.com"
@@ -21,8 +22,6 @@ _ISSUE = (
     r"(https?)://([\w.-]+(?::\d{1,5})?)/([\w-][\w.-]*)/((?!\.+/)[\w.-]+)/(?:issues|pull)/(\d+)(?:[/?#].*)?"
 )
 _PAGE_LIMIT = 50
-# Ends a fence that a post left open, and keeps one post's words from labelling the next one's listing.
-POST_BREAK = "\n\n<!-- comment -->\n\n"
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ def fetch_issue(url: str) -> str:
         for comment in _comments(session, issue) if document.get("comments", 1) else ():
             posts.append(comment)
             check_size(issue.page, size := size + len(comment))
-    return POST_BREAK.join(posts)
+    return f"\n\n{POST_BREAK}\n\n".join(posts)
 
 
 def _api_and_token(scheme: str, host: str) -> tuple[str, str | None]:

@@ -20,7 +20,9 @@ def load_report(source: str, *, script: str | None = None) -> Report:
     environments, _ = _dependencies(opened, _header(opened.report))
     report = replace(opened.report, environments=environments, python=_python(opened.report, environments))
     return (
-        report if report.command else replace(report, notes=(*report.notes, _no_script("This", report) + "."))
+        report
+        if report.command
+        else replace(report, notes=(*report.notes, _no_script("The report", report) + "."))
     )
 
 
@@ -90,7 +92,7 @@ def _no_script(source: str, report: Report) -> str:
         attached = f" (it links to {', '.join(report.attachments[:5])})" if report.attachments else ""
         return f"{source} has no script{attached}: {instead}"
     listed = "; ".join(f"{number}. {line}" for number, line in enumerate(report.candidates[:20], 1))
-    return f"{source} has no script that is clearly the one to run. Pick one with --script: {listed}. Or: {instead}"
+    return f"{source} has no clear script to run: pick one with --script ({listed}); {instead}"
 
 
 def _siblings(opened: Opened, copied: dict[str, bytes]) -> tuple[str, ...]:

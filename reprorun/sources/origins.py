@@ -81,16 +81,17 @@ def python_sources(files: dict[str, bytes]) -> dict[str, str]:
 def _read(text: str, source: str, script: str | None) -> Report:
     include = includes_for(source)
     freeze = None if script else read_clean_file(text, include)
-    if freeze and any(entry.version or entry.url or entry.specifier for entry in freeze.entries):
-        from reprorun.intake.platforms import python_of_wheels
-
+    if (
+        freeze
+        and freeze.entries
+        and (len(freeze.entries) > 1 or freeze.kind == "record" or source.endswith(".txt"))
+    ):
         label = None if source == "-" else Path(source).name
-        return Report(freeze.python or python_of_wheels(text), environments=(replace(freeze, label=label),))
+        return Report(freeze.python, environments=(replace(freeze, label=label),))
 
     from reprorun.intake.reader import read_report
 
-    report = read_report(text, script=script, include=include)
-    return replace(report, environments=(freeze,)) if freeze and freeze.entries else report
+    return read_report(text, script=script, include=include)
 
 
 def _open_folder(folder: Path, script: str | None) -> Opened:

@@ -1,0 +1,196 @@
+"""Versions that someone typed: in a list of their own, in running prose, or in answer to a form."""
+
+import itertools
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from reprorun.intake.dumps import key_name
+from reprorun.intake.listing import Trust
+from reprorun.intake.modules import normalise
+from reprorun.intake.page import Page, command_of
+from reprorun.intake.roles import Role, clause_role, clauses, nearest_role
+from reprorun.intake.vocabulary import stated_package
+from reprorun.model.report import Entry
+
+_VERSION = r"\d+(?:\.\d+)++(?:\.?(?:a|b|rc|post|dev)\d*)*(?:\+\w+(?:\.\w+)*)?(?![\w%+]|\.[\w*])"
+_ANY_VERSION = re.compile(r"\.(?<=\d\.)\d[^\n]*")
+_NAMED = re.compile(
+    rf"(?<![\w./\\-])([A-Za-z][\w.-]{{0,60}}?)(?:\[[\w,]+\])?[`*]*"
+    rf"( ?===? ?| ?[:=@] ?|-|(?:'s)? (?:[Vv]ersion|ver\.?)(?: is|:)? | is (?:at |version )?| \(| +)[`*]*[Vv]?({_VERSION})"
+)
+_BARE = re.compile(
+    rf"(?:^\s*|\b(?:with|on|in|to|since|under|using|version|and|not|is|for) )`?[Vv]?({_VERSION})"
+)
+_MOVE = re.compile(
+    rf"(?i)(?:\b(up|down)(?:grad|dat)\w+ (?:of )?|bump\w* )?(?<![\w.-])`?([a-z][\w.-]{{0,60}})`? (?:(?:was |got )?(up|down)(?:grad|dat)\w+ )?(?:from )?`?v?({_VERSION})`? (?:to|->|\u2192) (?:\2 )?`?v?({_VERSION})"
+)
+_NOT_INSTALLED = re.compile(
+    r"(?i)(?:(?:removed|deprecated|added|introduced|changed|fixed|released|dropped|landed) (?:in|since|with)|requires?|needs?|supports?"
+    r"|until|prior to|before|than|at least|docs for|for|wants|expects?|compiled (?:using|against|with)|e\.g\.,?|upcoming)(?: the)? `?$"
+)
+_NOT_A_RELEASE = re.compile(
+    r"(?i)`?(?:\+| (?:or (?:later|newer|higher|above)|and (?:later|newer|above|up)|docs|documentation|release notes|changelog|migration|requires|depends|has requirement|will|seconds|times|[kmg]b|ms)\b)"
+)
+_TOOL_LINE = re.compile(
+    r"\s*(?:E\s+)?(?:[\w.]*(?:Error|Exception|Warning)\b:|\S+:\d+: |File \"|WARNING|ERROR|DEPRECATION|\[notice\]|You are using|Downloading|Using cached"
+    r"|Collecting|Obtaining|Building|Created wheel|Found existing|Uninstalling|Requirement|Successfully|Attempting|The user requested|- \[[x ]\] I )"
+)
+_FILLER = re.compile(
+    r"(?i)\b(?:and|with|on|using|versions?|plus|lts|i'm|i am|i use|i have|running)\b|\([^()]*\)|[\W_]"
+)
+_QUESTION = re.compile(r"\n(?:#+ |\*\*)?([^\n]{0,60}[Vv]ersion[^\n]{0,50})\n[\s]{0,8}`?[Vv]?(?=\d)")
+_PROBE = re.compile(r"\b(\w+)\.__version__[)\"' ]*$")
+_LONGEST_LINE = 2000
+
+
+@dataclass(frozen=True)
+class Mention:
+    entry: Entry
+    trust: Trust
+    index: int
+    role: Role | None = None
+
+
+def read_mentions(page: Page, taken: Collection[int], known: Collection[str]) -> Iterator[Mention]:
+    stems = {name.partition("-")[0] for name in known} | {
+        "sklearn",
+        "pytorch",
+        "pil",
+        "cv2",
+        "yaml",
+        "bs4",
+        "tf",
+        "drf",
+        "jinja",
+        "dateutil",
+    }
+    for index, _ in page.find(_ANY_VERSION):
+        line = page.lines[index]
+        if index in taken or _TOOL_LINE.match(line):
+            continue
+        words = re.findall(r"[a-z][a-z0-9]*", line[:_LONGEST_LINE].lower())
+        if (len(words) < 12 or "==" in line or "," in line or not stems.isdisjoint(words)) and command_of(
+            line
+        ) is None:
+            yield from _in_line(page, index, known)
+    for index, found in page.find(_QUESTION):
+        answer = re.match(_VERSION, page.text[found.end() : found.end() + 60])
+        if answer and (name := key_name(found[1].strip("*: ") or "?")):
+            yield Mention(Entry(name, answer[0], rough=True), Trust.TYPED, index)
+    yield from _probes(page)
+
+
+def _in_line(page: Page, index: int, known: Collection[str]) -> Iterator[Mention]:
+    line = page.lines[index]
+    named = list(_NAMED.finditer(line if "==" in line else line[:_LONGEST_LINE]))
+    if not named:
+        return
+    is_list = _is_list(line, named, known)
+    if page.block_at(index).fenced and not is_list and not line.startswith(("IPython ", "#")):
+        return
+    moved = list(_moves(line, index, known)) if " to " in line or ">" in line or "\u2192" in line else []
+    yield from moved
+    inherited = nearest_role(page.before(index, 1)) if is_list and _is_label(page.before(index, 1)) else None
+    subject: str | None = None
+    role: Role | None = None
+    waiting = iter(named)
+    found = next(waiting, None)
+    for offset, clause in [(0, line)] if len(line) > _LONGEST_LINE else clauses(line):
+        here = []
+        while found and found.start() < offset + len(clause):
+            here.append(found)
+            found = next(waiting, None)
+        entries = [entry for match in here if (entry := _entry(line, match, known, is_list))]
+        if not entries and not subject:
+            continue
+        role = (
+            clause_role(clause)
+            or inherited
+            or ("bad" if role == "good" and re.search(r"\bnot\b|n't", clause) else None)
+        )
+        if entries:
+            subject = entries[-1].name
+        elif any(stated_package(match[1]) is None and match[1].lower() not in _GLUE for match in here):
+            subject = None  # the next bare version is Python's, or the system's
+        elif subject and role and (bare := _BARE.search(clause)):
+            entries = [Entry(subject, bare[1], rough=True)]
+        trust = Trust.TYPED if is_list or "==" in clause else Trust.PROSE
+        yield from (
+            Mention(entry, trust, index, role)
+            for entry in entries
+            if not any(move.entry.name == entry.name for move in moved)
+        )
+
+
+_GLUE = ("with", "on", "in", "to", "since", "version", "and", "is", "for", "v")
+
+
+def _entry(line: str, found: re.Match[str], known: Collection[str], is_list: bool) -> Entry | None:
+    label, sign, version = found[1], found[2].strip(), found[3]
+    name = stated_package(label)
+    if name is None:
+        return None
+    if sign.startswith("=="):
+        if found[2] != sign and name not in known and not is_list:
+            return None
+        name = name if name in known and not version.startswith("0.0") else normalise(label)
+    elif name not in known and not is_list:
+        return None
+    if _NOT_INSTALLED.search(line, max(found.start() - 30, 0), found.start()) or _NOT_A_RELEASE.match(
+        line, found.end()
+    ):
+        return None
+    return Entry(name, version, rough=True)
+
+
+def _is_list(line: str, named: list[re.Match[str]], known: Collection[str]) -> bool:
+    """Whether the line holds names with versions and little else, after any label."""
+    label = line[: named[0].start()]
+    rest = [line[one.end() : other.start()] for one, other in itertools.pairwise(named)] + [
+        line[named[-1].end() :]
+    ]
+    if sum(len(_FILLER.sub("", part[:200])) for part in rest) > 2 * len(named):
+        return False
+    labelled = label.rstrip(" *`").endswith(":")
+    if not labelled and _FILLER.sub("", label[:200]):
+        return False
+    return (
+        bool(re.search(r"(?i)version|environment|packages|installed|dependenc|libraries", label))
+        or any(
+            stated_package(match[1]) in known or match[1].lower() == "python" or "==" in match[2]
+            for match in named
+        )
+        or (len(named) > 1 and all(match[3].count(".") == 2 for match in named))
+    )
+
+
+def _is_label(lines: list[str]) -> bool:
+    return bool(lines) and (lines[0].rstrip("*").endswith(":") or lines[0].startswith(("#", "**")))
+
+
+def _moves(line: str, index: int, known: Collection[str]) -> Iterator[Mention]:
+    for found in _MOVE.finditer(line[:_LONGEST_LINE]):
+        name = stated_package(found[2])
+        if name and name in known:
+            after = clause_role(line[found.end() :].partition(". ")[0])
+            helped = after == "good" or (after is None and "down" in (found[1] or found[3] or "").lower())
+            good, bad = (found[5], found[4]) if helped else (found[4], found[5])
+            yield Mention(Entry(name, bad, rough=True), Trust.PROSE, index, "bad")
+            yield Mention(Entry(name, good, rough=True), Trust.PROSE, index, "good")
+
+
+def _probes(page: Page) -> Iterator[Mention]:
+    """`>>> np.__version__` and its answer."""
+    if "__version__" not in page.text:
+        return
+    aliases = {alias: module for module, alias in re.findall(r"import (\w+) as (\w+)", page.text)}
+    for index, line in enumerate(page.lines[:-1]):
+        asked = (
+            _PROBE.search(line[-100:]) if "__version__" in line and line.count("__version__") == 1 else None
+        )
+        answer = asked and re.fullmatch(
+            rf"(?:Out\[\d+\]: |# )?['\"]?({_VERSION})['\"]?", page.lines[index + 1].strip()
+        )
+        if asked and answer and (name := stated_package(aliases.get(asked[1], asked[1]))):
+            yield Mention(Entry(name, answer[1], rough=name == "opencv-python"), Trust.DUMP, index)

@@ -26,6 +26,17 @@ class Strip(NamedTuple):
     marks: str
     days: Sequence[date]  # its last day is the last mark's
 
+    @property
+    def recent(self) -> str:
+        """As many marks as a column of text has room for."""
+        return self.marks.rjust(len(self.days), "-")[-14:]
+
+
+def strip_legend() -> Span:
+    from reprorun.model.night import MARKS
+
+    return Span("Nights, oldest first: " + "  ".join(f"{mark} {name}" for mark, name in MARKS.items()), "dim")
+
 
 Line: TypeAlias = Sequence[str | Span]
 
@@ -85,6 +96,8 @@ class Page(NamedTuple):
     tone: Tone
     grid: Grid | None
     blocks: Sequence[Block]
+    lead: Sequence[Block] = ()  # stays with the verdict, whichever side of the grid that is on
+    tally: str = ""  # the counts behind the verdict
 
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:

@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from reprorun.model.result import CellResult
-from reprorun.render.describe.labels import setting, variant_names, which
+from reprorun.render.describe.labels import names_package, variant_names, which
 from reprorun.render.describe.pythons import Pythons
 from reprorun.render.page import grouped
 from reprorun.render.text import listing, shorten
@@ -48,20 +48,20 @@ class Axes:
         ran = (cell.python for cell in cells if cell.outcome != "setup-error")
         self._pythons = Pythons(ran, (cell.python for cell in cells), exact)
         self._names = variant_names(cells)
+        self._packages = {name for name in self._names if names_package(cells, name)}
         self._points = {cell.number: self._point(cell) for cell in cells}
         self._values = [set(values) for values in zip(*self._points.values(), strict=True)]
         self._varying = [axis for axis, values in enumerate(self._values) if len(values) > 1]
 
     def _point(self, cell: CellResult) -> _Point:
-        # The reported version of a package differs between freezes, yet it is one value of its axis.
-        packages = {name for name in self._names if name in cell.packages or _is_package(name)}
-        variant = (
-            f"{name} as reported"
-            if cell.variant.get(name) is None and name in packages
-            else setting(cell, name)
-            for name in self._names
-        )
+        variant = (self._setting(name, cell.variant.get(name)) for name in self._names)
         return (self._pythons.resolve(cell.python), cell.freeze or "no freeze", *variant)
+
+    def _setting(self, name: str, value: str | None) -> str:
+        """What was asked for, since the version behind "as reported" or "latest" may differ by cell."""
+        if value is None:
+            return f"{name} as reported" if name in self._packages else f"{name} unset"
+        return f"{name}={value}" if value else f"{name} empty"
 
     def condition(self, these: Sequence[CellResult], others: Sequence[CellResult]) -> Condition | None:
         """What holds for all of `these` and for none of `others`, if that can be said briefly."""
@@ -118,14 +118,12 @@ class Axes:
         by_cause = grouped(inside, lambda point: tuple(v for axis, v in enumerate(point) if axis not in rest))
         if not rest or any(len(set(points)) < len(everywhere) for points in by_cause.values()):
             return ""
-        another = " other" if any(axis > _FREEZE for term in terms for axis in term) else ""
         words = {_PYTHON: "on every Python tried", _FREEZE: "with every freeze"}
-        return ", " + listing(dict.fromkeys(words.get(axis, f"in every{another} variant") for axis in rest))
-
-
-def _is_package(name: str) -> bool:
-    """Package names are normalised to lower case, and variables are by custom upper case."""
-    return name == name.lower() and "_" not in name
+        if any(axis > _FREEZE for term in terms for axis in term):
+            words |= {
+                axis: f"for every value of {name}" for axis, name in enumerate(self._names, _FREEZE + 1)
+            }
+        return ", " + listing(dict.fromkeys(words.get(axis, "in every variant") for axis in rest))
 
 
 def _either(values: Collection[str]) -> str:

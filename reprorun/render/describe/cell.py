@@ -1,12 +1,12 @@
 """Everything about one cell."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from reprorun.model.result import CellResult, Run
 from reprorun.render.describe import labels
 from reprorun.render.describe.environment import drift_grid, notes, platforms
 from reprorun.render.describe.failures import native_stack
-from reprorun.render.page import Block, Code, Figure, Line, Page, Section, Span, items, section
+from reprorun.render.page import Block, Code, Figure, Line, Page, Span, items, section
 from reprorun.render.text import count, duration
 
 
@@ -14,9 +14,9 @@ def verbatim(title: str, text: str, *, folded: bool = False) -> list[Block]:
     return section(title, [Code(text, kind="verbatim")] if text.strip() else [], folded=folded)
 
 
-def lock(packages: Mapping[str, str]) -> list[Block]:
+def lock(packages: Mapping[str, str], title: str = "Lock", *, folded: bool = True) -> list[Block]:
     pins = "\n".join(f"{name}=={version}" for name, version in sorted(packages.items()))
-    return verbatim(f"Lock ({count(len(packages), 'package')})", pins, folded=True)
+    return verbatim(f"{title} ({count(len(packages), 'package')})", pins, folded=folded)
 
 
 def _facts(cell: CellResult) -> list[Line]:
@@ -37,9 +37,10 @@ def summary(cell: CellResult) -> Line:
     return [labels.outcome_span(cell), took]
 
 
-def details(cell: CellResult, figures: Mapping[str, bytes]) -> list[Block]:
+def behaviour(cell: CellResult, figures: Mapping[str, bytes], history: Sequence[Block] = ()) -> list[Block]:
     return [
         *items(_facts(cell)),
+        *history,
         *notes([cell], None),
         *verbatim("Python stack", cell.stack or ""),
         *native_stack(cell, 1000),
@@ -48,20 +49,16 @@ def details(cell: CellResult, figures: Mapping[str, bytes]) -> list[Block]:
         *verbatim("Standard error", cell.stderr),
         *section("Figures", [Figure(name, png) for name, png in figures.items()]),
         *section("Kept files", items([[Span(path, "code")] for path in cell.kept], 50)),
-        *section(f"Drift ({len(cell.drift)})", drift_grid(cell.drift), folded=len(cell.drift) > 12),
-        *lock(cell.packages),
     ]
 
 
-def folded(
-    cell: CellResult, name: str, figures: Mapping[str, bytes], before: Sequence[Block] = ()
-) -> Section:
-    """The cell as one entry of a page's appendix."""
-    title = [Span(name, "strong"), f" {labels.label(cell)} ", *summary(cell)]
-    return Section(title, [*before, *details(cell, figures)], labels.tone(cell), True, labels.anchor(cell))
+def installed(cell: CellResult) -> list[Block]:
+    drift = section(f"Drift ({len(cell.drift)})", drift_grid(cell.drift), folded=len(cell.drift) > 12)
+    return drift + lock(cell.packages)
 
 
 def describe_cell(run: Run, cell: CellResult, figures: Mapping[str, bytes]) -> Page:
     about = [f"cell {cell.number} of run {run.id}, on {run.engine}"]
     verdict = [f"Python {labels.label(cell)}: ", *summary(cell)]
-    return Page(run.name, about, verdict, labels.tone(cell), None, details(cell, figures) + platforms([cell]))
+    blocks = behaviour(cell, figures) + installed(cell) + platforms([cell])
+    return Page(run.name, about, verdict, labels.tone(cell), None, blocks)

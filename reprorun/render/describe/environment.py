@@ -1,12 +1,25 @@
 """What the cells ran on: drift, notes, versions and platform."""
 
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from reprorun.model.lock import Drift, Platform
 from reprorun.model.result import CellResult
 from reprorun.render.describe.labels import AnyCell, reference, variant_names, which
-from reprorun.render.page import Block, Grid, Line, Paragraph, Row, Span, grouped, items, left_out, section
+from reprorun.render.page import (
+    Block,
+    Code,
+    Grid,
+    Line,
+    Paragraph,
+    Row,
+    Span,
+    grouped,
+    items,
+    left_out,
+    section,
+)
 from reprorun.render.text import listing, shorten
 
 T = TypeVar("T")
@@ -102,3 +115,15 @@ def platforms(cells: Sequence[CellResult]) -> list[Block]:
         for platform, group in groups.items()
         if platform
     ]
+
+
+def setting(cells: Sequence[CellResult], rerun: Sequence[str], first: Sequence[Block] = ()) -> list[Block]:
+    """What someone else needs to see the same result."""
+    return section(
+        "Setting",
+        [
+            *first,
+            *platforms(cells),
+            *([Code(shlex.join(rerun), "To run this again", "verbatim")] if rerun else []),
+        ],
+    )

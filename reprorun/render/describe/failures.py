@@ -1,6 +1,6 @@
 """Failures grouped by signature, and setup errors by reason."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from reprorun.model.result import CellResult
 from reprorun.render.describe.axes import Axes, explain
@@ -41,10 +41,10 @@ def evidence(cell: CellResult) -> list[Block]:
     ]
 
 
-def _failure(cells: Sequence[CellResult], axes: Axes | None) -> Section:
+def _failure(cells: Sequence[CellResult], axes: Axes) -> Section:
     shown = max(cells, key=lambda cell: (bool(cell.backtrace), bool(cell.stack)))
     blocks: list[Block] = []
-    if axes and (explanation := explain(axes, cells)):
+    if explanation := explain(axes, cells):
         blocks.append(Paragraph([Span(explanation, "strong")]))
     if len(cells) > 1 and not shown.signature:
         blocks.append(Paragraph(["These have no signature, so they may be different failures."]))
@@ -59,7 +59,7 @@ def _signature(cell: CellResult) -> Span:
     return Span(shorten(headline(cell)), "code")
 
 
-def failures(cells: Sequence[CellResult], axes: Axes | None = None) -> list[Block]:
+def failures(cells: Sequence[CellResult], axes: Axes) -> list[Block]:
     failing = (cell for cell in cells if cell.failed)
     groups = list(grouped(failing, lambda cell: (cell.outcome, headline(cell))).values())
     groups.sort(key=lambda group: not any(cell.reproduced for cell in group))
@@ -70,10 +70,13 @@ def failures(cells: Sequence[CellResult], axes: Axes | None = None) -> list[Bloc
     return blocks
 
 
-def setup_errors(cells: Sequence[CellResult]) -> list[Block]:
+def setup_errors(
+    cells: Sequence[CellResult],
+    name: Callable[[Sequence[CellResult]], Line] = lambda group: [reference(group)],
+) -> list[Block]:
     groups = grouped((cell for cell in cells if cell.outcome == "setup-error"), lambda cell: cell.reason)
     lines: list[Line] = [
-        [reference(group), ": ", shorten(reason or "no reason was recorded", 1000)]
+        [*name(group), ": ", shorten(reason or "no reason was recorded", 1000)]
         for reason, group in groups.items()
     ]
     return [Section(["Could not be set up"], items(lines, _MOST_IN_BRIEF), "warn")] if lines else []

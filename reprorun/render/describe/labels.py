@@ -10,13 +10,18 @@ AnyCell = CellResult | PlannedCell
 _MOST_COLUMNS = 3
 
 
-def axis_value(cell: AnyCell, name: str) -> str:
-    value = cell.variant.get(name)
-    if value is not None:
-        return value or '""'
-    if name in cell.packages:
-        return f"{cell.packages[name]} (as reported)"
-    return "unset"
+def axis_value(cell: AnyCell, name: str, is_package: bool = False) -> str:
+    value, installed = cell.variant.get(name), cell.packages.get(name)
+    if installed and value in (None, "latest"):
+        return f"{installed} ({value or 'reported'})"
+    if value is None:
+        return "as reported" if is_package else "unset"
+    return value or '""'
+
+
+def names_package(cells: Sequence[AnyCell], name: str) -> bool:
+    """Whether this axis is a package, where None means as reported, or a variable, where it means unset."""
+    return any(name in cell.packages for cell in cells)
 
 
 def variant_names(cells: Sequence[AnyCell]) -> list[str]:
@@ -45,7 +50,10 @@ def axis_columns(cells: Sequence[AnyCell]) -> list[tuple[str, list[str]]]:
     names = variant_names(cells)
     if len(names) > _MOST_COLUMNS:
         return [*found, ("variant", [", ".join(setting(cell, name) for name in names) for cell in cells])]
-    return found + [(name, [axis_value(cell, name) for cell in cells]) for name in names]
+    for name in names:
+        is_package = names_package(cells, name)
+        found.append((name, [axis_value(cell, name, is_package) for cell in cells]))
+    return found
 
 
 def tone(cell: CellResult) -> Tone:

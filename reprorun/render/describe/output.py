@@ -11,7 +11,7 @@ from reprorun.render.text import excerpt, plain, shorten
 
 _MOST_GROUPS = 3
 _MOST_WARNINGS = 5
-_COMPARED_LINES = 120  # difflib's time grows with the cube of this at worst
+_COMPARED_LINES = 60  # difflib's time grows with the cube of this at worst
 _DIFF_LINES = 5  # of each side
 
 _STORE_PATH = (

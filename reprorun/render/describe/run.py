@@ -1,8 +1,8 @@
 """A matrix run: the grid, and what a maintainer needs to know under it."""
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from reprorun.model.result import CellResult, Run
 from reprorun.render.describe import environment, labels
@@ -11,7 +11,6 @@ from reprorun.render.describe.failures import failures, setup_errors
 from reprorun.render.describe.output import passing_output
 from reprorun.render.page import (
     Block,
-    Code,
     Grid,
     Hint,
     Line,
@@ -24,6 +23,10 @@ from reprorun.render.page import (
     section,
 )
 from reprorun.render.text import count, duration, listing, sentence, shorten
+
+if TYPE_CHECKING:
+    from reprorun.model.bisection import Bisection, Minimized
+    from reprorun.model.night import Night
 
 TONES: dict[int, Tone] = {0: "good", 1: "bad", 3: "warn"}  # by exit status
 
@@ -47,23 +50,25 @@ def _grid(cells: Sequence[CellResult]) -> Grid:
     return Grid(header + ["reproduced"] * checked, rows, (0, *range(len(header) - 3, len(header))))
 
 
-def _verdict(run: Run) -> str:
-    cells = run.cells
+def _tally(cells: Sequence[CellResult]) -> str:
     kinds = Counter("failed" if cell.failed else cell.outcome for cell in cells)
     words = {"failed": "failed", "pass": "passed", "setup-error": "could not be set up"}
     present = [kind for kind in words if kinds[kind]]
     if not cells:
         return "No cell finished."
     if len(present) > 1:
-        tally = f"Of {count(len(cells), 'cell')}, {listing(f'{kinds[k]:,} {words[k]}' for k in present)}."
-    else:
-        subject = {1: "The cell", 2: "Both cells"}.get(len(cells), f"All {len(cells):,} cells")
-        tally = f"{subject} {words[present[0]]}."
+        return f"Of {count(len(cells), 'cell')}, {listing(f'{kinds[k]:,} {words[k]}' for k in present)}."
+    subject = {1: "The cell", 2: "Both cells"}.get(len(cells), f"All {len(cells):,} cells")
+    return f"{subject} {words[present[0]]}."
+
+
+def _reproduction(cells: Sequence[CellResult]) -> str | None:
     if reproduced := [cell for cell in cells if cell.reproduced]:
-        return f"Reproduced in {labels.which(reproduced)}. {tally}"
-    if any(cell.reproduced is False for cell in cells):
-        return f"Not reproduced{' in the cells that ran' * ('setup-error' in kinds)}. {tally}"
-    return tally
+        return f"Reproduced in {labels.which(reproduced)}."
+    ran = [cell for cell in cells if cell.outcome != "setup-error"]
+    if any(cell.reproduced is False for cell in ran):
+        return "Not reproduced" + " in the cells that ran" * (len(ran) < len(cells)) + "."
+    return None
 
 
 def interruption(finished: int, planned: int) -> list[Block]:
@@ -94,20 +99,17 @@ def _sources(run: Run) -> list[Block]:
     return [Paragraph([Span(sentence(f"Dependencies come from {source}"), "dim")])] if source else []
 
 
-def _hint(run: Run) -> list[Block]:
+def hint(run_id: str, cells: Sequence[CellResult]) -> list[Block]:
     """Point at the cell most worth a look."""
-    if not run.cells:
+    if not cells:
         return []
-    cell = max(run.cells, key=lambda cell: (cell.failed, cell.outcome != "pass", len(cell.drift)))
-    return [Hint("Logs, drift and lock", f"reprorun show {run.id} {cell.number}")]
+    cell = max(cells, key=lambda cell: (cell.failed, cell.outcome != "pass", len(cell.drift)))
+    return [Hint("Logs, drift and lock", f"reprorun show {run_id} {cell.number}")]
 
 
-def rerun(command: Sequence[str]) -> list[Block]:
-    return [Code(shlex.join(command), "To run this again", "verbatim")] if command else []
-
-
-def issue_link(url: str | None) -> Line:
-    return [", from ", Span(url, link=url)] if url else []
+def about(kind: str, result: "Run | Bisection | Minimized | Night", url: str | None = None) -> Line:
+    source: Line = [", from ", Span(url, link=url)] if url else []
+    return [f"{kind} {result.id} on {result.engine}, {result.started:%Y-%m-%d}", *source]
 
 
 def describe_run(run: Run, *, for_others: bool) -> Page:
@@ -115,20 +117,22 @@ def describe_run(run: Run, *, for_others: bool) -> Page:
     cells = run.cells
     axes = Axes(cells, run.rerun)
     blocks = [
-        *interruption(len(cells), run.planned),
-        *_unchecked(run),
         *failures(cells, axes),
         *setup_errors(cells),
-        *_symptoms(cells),
         *passing_output(axes),
+        *_symptoms(cells),
         *environment.notes(cells),
         *section("Drift", environment.notable_drift(cells)),
     ]
     if for_others:
-        setting = [*_sources(run), *environment.platforms(cells), *rerun(run.rerun)]
-        blocks += environment.versions_that_matter(cells) + section("Setting", setting)
+        blocks += environment.versions_that_matter(cells) + environment.setting(
+            cells, run.rerun, _sources(run)
+        )
     else:
-        blocks += _sources(run) + _hint(run)
-    about = [f"run {run.id} on {run.engine}, {run.started:%Y-%m-%d}", *issue_link(run.url)]
+        blocks += _sources(run) + hint(run.id, cells)
+    lead = interruption(len(cells), run.planned) + _unchecked(run)
     tone = TONES[run.exit_status or (3 if run.planned > len(cells) else 0)]
-    return Page(run.name, about, [_verdict(run)], tone, _grid(cells) if cells else None, blocks)
+    grid = _grid(cells) if cells else None
+    tally, answer = _tally(cells), _reproduction(cells)
+    line = about("run", run, run.url)
+    return Page(run.name, line, [answer or tally], tone, grid, blocks, lead, tally if answer else "")

@@ -1,22 +1,29 @@
 """The JSON documents that users script against."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Sequence
 from dataclasses import fields
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from reprorun.model.result import CellResult, PlannedCell, Run
+if TYPE_CHECKING:
+    from reprorun.model.bisection import Bisection, Minimized
+    from reprorun.model.night import Night, NightCell
+    from reprorun.model.result import PlannedCell, Run
 
 SCHEMA = 1
+_DERIVED = ("exit_status", "pin")  # properties that a script would otherwise have to work out
 
 
-def members(value: Any) -> dict[str, Any]:
-    return {field.name: getattr(value, field.name) for field in fields(value)}
+def _members(value: Any) -> dict[str, Any]:
+    members = {field.name: getattr(value, field.name) for field in fields(value)}
+    return members | {name: getattr(value, name) for name in _DERIVED if hasattr(value, name)}
 
 
 def _encode(value: object) -> object:
-    return value.isoformat() if isinstance(value, date) else members(value)
+    return value.isoformat() if isinstance(value, date) else _members(value)
 
 
 def dumps(value: object) -> str:
@@ -24,15 +31,23 @@ def dumps(value: object) -> str:
     return json.dumps(value, indent=2, default=_encode) + "\n"
 
 
-def document(**keys: object) -> str:
-    return dumps({"schema": SCHEMA, **keys})
+def document(result: Run | Bisection | Minimized | Night, **overrides: object) -> str:
+    members = _members(result)
+    return dumps({"schema": SCHEMA, "run": members.pop("id"), **members, **overrides})
 
 
-def run_document(run: Run, cells: Sequence[CellResult]) -> str:
-    about = {key: value for key, value in members(run).items() if key not in ("id", "cells")}
-    interrupted = run.planned > len(run.cells)
-    return document(run=run.id, **about, interrupted=interrupted, exit_status=run.exit_status, cells=cells)
+def run_document(run: Run | Night, cells: Sequence[object]) -> str:
+    return document(run, cells=cells, interrupted=run.planned > len(run.cells))
+
+
+def _night_cell(cell: NightCell) -> dict[str, object]:
+    members = _members(cell)
+    return _members(members.pop("result")) | members
+
+
+def night_document(night: Night) -> str:
+    return run_document(night, [_night_cell(cell) for cell in night.cells])
 
 
 def plan_document(cells: Sequence[PlannedCell]) -> str:
-    return document(cells=list(cells))
+    return dumps({"schema": SCHEMA, "cells": list(cells)})

@@ -6,7 +6,9 @@ from datetime import datetime
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from reprorun.model.night import NightCell
 from reprorun.model.result import CellResult
+from reprorun.render.describe.culprits import blame
 from reprorun.render.describe.failures import headline
 from reprorun.render.describe.labels import label
 from reprorun.render.text import plain
@@ -17,6 +19,12 @@ class Case(NamedTuple):
     cell: CellResult
     excuse: str | None = None  # why this failure does not fail the run
     remark: str = ""
+
+
+def night_case(cell: NightCell) -> Case:
+    """Only a new failure fails a night, so a known one is reported as skipped."""
+    excuse = None if cell.bucket == "FAILED" else cell.bucket
+    return Case(cell.repro, cell.result, excuse, blame(cell.culprits) if cell.culprits else "")
 
 
 def _add(parent: Element, tag: str, text: str = "", /, **attributes: str) -> Element:

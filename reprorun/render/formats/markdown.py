@@ -17,13 +17,14 @@ from reprorun.render.page import (
     Section,
     Span,
     Strip,
+    strip_legend,
     web_link,
 )
 from reprorun.render.text import count, excerpt, one_line, plain, shorten
 
 COMMENT_LIMIT = 65_536
 _OPEN_ROWS = 40
-_STRIP_NIGHTS = 14
+_ALWAYS_WHOLE = 2000  # characters of a code block: a command must never be cut
 _CUT = "_The rest does not fit in a comment._"
 # GitHub finds mentions, references, links, emoji and maths after it has undone escapes. Only code is exempt.
 _LIVE = re.compile(r"[@$]|#\d|gh-\d|://|www\.|:[\w+-]+:", re.IGNORECASE)
@@ -61,7 +62,7 @@ class _Writer:
 
     def span(self, part: str | Span | Strip, in_table: bool, bold: bool) -> str:
         if isinstance(part, Strip):
-            part = Span(part.marks[-_STRIP_NIGHTS:], "code")
+            part = Span(part.recent, "code")
         span = Span(part) if isinstance(part, str) else part
         text = shorten(one_line(span.text), self.room.characters)
         if span.tone == "code":
@@ -94,7 +95,9 @@ class _Writer:
 
     def code(self, block: Code) -> list[str]:
         keep = self.room.lines
-        text = plain(block.text).strip("\n") if keep is None else excerpt(block.text, keep, keep)
+        text = plain(block.text).strip("\n")
+        if keep is not None and len(text) > _ALWAYS_WHOLE:
+            text = excerpt(text, keep, keep)
         text = re.sub("`{20}", r"\g<0> ", text)
         fence = _fence(text, 3)
         fenced = f"{fence}{'diff' if block.kind == 'diff' else 'text'}\n{text}\n{fence}"
@@ -120,16 +123,20 @@ class _Writer:
 
     def page(self, page: Page) -> list[str]:
         parts = [f"### {self.line(page.verdict, bold=False)}"]
+        parts += [self.paragraph([page.tally])] if page.tally else []
+        parts += [part for block in page.lead for part in self.block(block)]
         if page.grid and page.grid.rows:
             grid = self.grid(page.grid)
+            if isinstance(page.grid.rows[0].fields[-1], Strip):
+                grid.append(self.paragraph([strip_legend()]))
             size = len(page.grid.rows)
             parts += grid if size <= _OPEN_ROWS else [_details(f"The grid ({count(size, 'row')})", grid)]
         return parts + [part for block in page.blocks for part in self.block(block)]
 
 
 def _details(heading: str, body: Sequence[str]) -> str:
-    # The blank lines make the heading Markdown, where its escapes hold.
-    return "\n\n".join(["<details><summary>", heading, "</summary>", *body, "</details>"])
+    """Folded headings are our own words and counts, never a stranger's text."""
+    return "\n\n".join([f"<details><summary>{heading}</summary>", *body, "</details>"])
 
 
 def _size(parts: Sequence[str]) -> int:
@@ -144,6 +151,9 @@ def lay_out(page: Page) -> str:
         if _size([*parts, footer]) <= COMMENT_LIMIT:
             break
     else:
+        # The largest parts go, so the verdict and the command stay.
         spare = COMMENT_LIMIT - _size([_CUT, footer])
-        parts = [*(part for part in parts if (spare := spare - _size([part])) >= 0), _CUT]
+        by_size = sorted(range(len(parts)), key=lambda index: len(parts[index]))
+        kept = [index for index in by_size if (spare := spare - _size([parts[index]])) >= 0]
+        parts = [*(parts[index] for index in sorted(kept)), _CUT]
     return "\n\n".join([*parts, footer]) + "\n"

@@ -17,6 +17,7 @@ from reprorun.render.page import (
     Span,
     Strip,
     Tone,
+    strip_legend,
 )
 from reprorun.render.text import columns, one_line, plain
 
@@ -26,7 +27,6 @@ _SHORT_HEADINGS = {"warnings": "warn", "reproduced": "repro"}
 _GAP = 2
 _NARROWEST_COLUMN = 4
 _ROWS_PER_HEADER = 50
-_STRIP_NIGHTS = 14
 
 _Painted = list[Span]  # one line of the terminal, already harmless
 
@@ -35,7 +35,7 @@ def _spans(line: Sequence[str | Span | Strip], tone: Tone = "plain") -> _Painted
     spans = []
     for part in line:
         if isinstance(part, Strip):
-            part = part.marks[-_STRIP_NIGHTS:].rjust(min(_STRIP_NIGHTS, len(part.days)), "-")
+            part = part.recent
         span = Span(part) if isinstance(part, str) else part
         spans.append(Span(one_line(span.text), span.tone if span.tone in _COLOURS else tone))
     return spans
@@ -165,9 +165,12 @@ def lay_out(page: Page, colour: bool, width: int) -> str:
     lines = _prose([Span(page.title, "strong"), ": ", *page.about], width, "dim")
     if page.grid and page.grid.rows:
         lines += [[], *_grid(page.grid, width)]
+        if isinstance(page.grid.rows[0].fields[-1], Strip):
+            lines += _prose([strip_legend()], width)
     lines += [[], *_prose(page.verdict, width, "strong")]
+    lines += _prose([page.tally], width) if page.tally else []
     spaced = False
-    for block in page.blocks:
+    for block in (*page.lead, *page.blocks):
         brief = isinstance(block, Paragraph | Hint)
         lines += [[]] * (spaced or not brief) + _block(block, width)
         spaced = not brief

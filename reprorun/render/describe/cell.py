@@ -1,6 +1,6 @@
 """Everything about one cell."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from reprorun.model.result import CellResult, Run
 from reprorun.render.describe import labels

@@ -77,4 +77,4 @@ def lay_out(page: Page) -> str:
         legend=legend,
         night_width=_NIGHT_WIDTH,
     )
-    return html + "\n"
+    return html.strip() + "\n"

@@ -25,7 +25,7 @@ from reprorun.render.text import count, excerpt, one_line, plain, shorten
 COMMENT_LIMIT = 65_536
 _OPEN_ROWS = 40
 _ALWAYS_WHOLE = 2000  # characters of a code block: a command must never be cut
-_CUT = "_The rest does not fit in a comment._"
+_CUT = "The rest does not fit in a comment."
 # GitHub finds mentions, references, links, emoji and maths after it has undone escapes. Only code is exempt.
 _LIVE = re.compile(r"[@$]|#\d|gh-\d|://|www\.|:[\w+-]+:", re.IGNORECASE)
 _MARKUP = re.compile(r"[\\`*\[\]<&~|]|(?<!-)>|#|(?<![^\W_])_|_(?![^\W_])")

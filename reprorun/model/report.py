@@ -95,6 +95,7 @@ class Change:
     good: str | None  # its version, else its range, URL or path, else "*"
     bad: str | None
     kind: ChangeKind
+    versions_known: bool = True  # when false, a "source" change may hide another release
 
 
 @dataclass(frozen=True)

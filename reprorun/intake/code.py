@@ -11,16 +11,20 @@ from reprorun.intake.page import command_of
 from reprorun.intake.symptoms import last_line_of_traceback
 
 _KEYWORD = re.compile(
-    r"(?:lazy )?import [\w.]+(?: as \w+)?(?:, *[\w.]+(?: as \w+)?)*\s*(?:$|[#;])|(?:lazy )?from [\w.]+ import [\w(*]"
-    r"|(?:async )?def \w+ ?[(\[]|class \w+ ?[(:\[]|@[\w.]+(?:\(|\s*$)|type \w+(?:\[.*\])? = |(?:try|else|finally):"
+    r"(?:lazy )?import [\w.]+(?: as \w+)?(?:, *[\w.]+(?: as \w+)?)*\s*(?:$|[#;])"
+    r"|(?:lazy )?from [\w.]+ import [\w(*]"
+    r"|(?:async )?def \w+ ?[(\[]|class \w+ ?[(:\[]|@[\w.]+(?:\(|\s*$)|type \w+(?:\[.*\])? = |(?:try|else"
+    r"|finally):"
     r"|(?:async )?(?:for|while|if|elif|with|except|match)\b[^#]*[:(\[,\\]\s*(?:#.*)?$"
 )
 _CALL_OR_ASSIGNMENT = re.compile(
-    r"(?:await )?[A-Za-z_][\w.]*+(?:\(|(?:\[[^\]]*\])*+(?:, ?[\w.*]+)*+(?:: [\w.\[\], |]+?)? ?(?:[-+*/|@]?=(?!=)))"
+    r"(?:await )?[A-Za-z_][\w.]*+(?:\(|(?:\[[^\]]*\])*+(?:, ?[\w.*]+)*+(?:: [\w.\[\], |]+?)? ?(?:[-+*/"
+    r"|@]?=(?!=)))"
 )
 _TOKEN = re.compile(r'''#.*|"""|\'\'\'|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[()\[\]{}]''')
 _OUTPUT = re.compile(
-    r"Traceback \(most|-{20,}$|={5,} |\S+:\d+: \w*Warning|Fatal Python|Segmentation fault|zsh: |Aborted|File \""
+    r"Traceback \(most|-{20,}$|={5,} |\S+:\d+: \w*Warning|Fatal Python|Segmentation fault|zsh: |Aborted"
+    r"|File \""
     r"|(?:Output|Result|Error|Prints|Gives|Actual|Expected)(?: \w+)?:\s*$"
 )
 _GIVEN = frozenset(dir(builtins)) | {"__file__", "display", "exit", "quit", "get_ipython"}
@@ -46,7 +50,7 @@ def is_magic(line: str) -> bool:
 def is_output(line: str) -> bool:
     return bool(
         _OUTPUT.match(line)
-        or last_line_of_traceback(line)
+        or (":" in line and last_line_of_traceback(line))
         or (not is_magic(line) and command_of(line) is not None and not _CALL_OR_ASSIGNMENT.match(line))
     )
 

@@ -10,7 +10,9 @@ def diff_freezes(good: Freeze, bad: Freeze) -> tuple[Change, ...]:
     for name in sorted(before.keys() | after.keys()):
         old, new = before.get(name, []), after.get(name, [])
         if kind := _kind(old, new):
-            changes.append(Change(name, _shown(old), _shown(new), kind))
+            changes.append(
+                Change(name, _shown(old), _shown(new), kind, all(entry.version for entry in old + new))
+            )
     return tuple(changes)
 
 

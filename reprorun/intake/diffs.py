@@ -13,12 +13,14 @@ from reprorun.intake.tables import installed_row
 from reprorun.model.report import Entry, UnreadLine
 
 _FRAME = re.compile(
-    r"@@|---|\+\+\+|diff |index \w+\.\.|\\ No newline|\d+(?:,\d+)?[acd]\d+(?:,\d+)?$|\.\.\.|[-+ <>]\s*(?:#|Package\s+Version|--hash|[- ]+$)"
+    r"@@|---|\+\+\+|diff |index \w+\.\.|\\ No newline|\d+(?:,\d+)?[acd]\d+(?:,\d+)?$|\.\.\.|[-+ <>]\s*"
+    r"(?:#|Package\s+Version|--hash|[- ]+$)"
 )
 _ARROW = re.compile(rf"[\s*-]*({NAME})(?::? +|==)v?({VERSION}) +(?:-+>|=>|\u2192) +(?:\1==)?v?({VERSION})\s*")
 _COLUMNS = re.compile(r"(\S+(?: @ \S+)?)?\s+([|<>])(?:\s+(\S+(?: @ \S+)?))?\s*|(\S+==\S+)\s+\4\s*")
 _CHANGE = re.compile(
-    rf"\n(?:[-+<>] ?{NAME}(?:==?\d| @ |\s+\d)|[^\n]{{1,100}}?(?:\d +(?:-+>|=>|\u2192) |\t[ |<>]{{0,8}}[|<>]|  [|<>](?: |\n)))"
+    rf"\n(?:[-+<>] ?{NAME}(?:==?\d| @ |\s+\d)|[^\n]{{1,100}}?(?:\d +(?:-+>|=>|\u2192) |\t[ |<>]{{0,8}}["
+    rf"|<>]|  [|<>](?: |\n)))"
 )
 
 Sides = tuple[str | None, str | None]

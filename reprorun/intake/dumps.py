@@ -13,13 +13,16 @@ from reprorun.intake.vocabulary import stated_package
 from reprorun.model.report import Entry
 
 _PAIR = re.compile(
-    r"[\s>*+\u2022#-]*+(?:\d+\. |\[[x ]\] )?([`*_'\"]*[A-Za-z][^:=\n]{0,70}?)\s*(?::|=(?!=)|\.{3,}+| - |(?<=[Vv]ersion) (?=v?\d))[\s*_]*+(.*)"
+    r"(?:[\s>*+#-]|[^\x00-\x7f\w])*+(?:\d+\. |\[[x ]\] )?([`*_'\"]*[A-Za-z][^:=\n]{0,70}?)\s*(?::|=(?!=)"
+    r"|\.{3,}+| - |(?<=[Vv]ersion) (?=v?\d))[\s*_]*+(.*)"
 )
 _VALUE = re.compile(
-    r"[`'\"(]*(?:[Vv]ersion:? |==? ?|[Vv])?(\d+(?:\.\w+)+(?:[+-][\w.]+)?|\d+(?=$))[`'\"*),.]*(?:\s+(.*))?"
+    r"[`'\"(]*(?:[Vv]ersion:? |==? ?|[Vv])?(\d+(?:\.\w+)+(?:[+-][\w.]+)?|\d+(?=$))[`'\"*),.}]*(?:\s+(.*))?"
 )
 _KEY_NOISE = re.compile(
-    r"(?i)\([^)]*\)|\[[^\]]*\]|\.?__version__|[`*'\"?]|(?:^|[ _.-])(?:versions?|ver\.?)(?: of| used| installed| number| info\w*| in use)?\b|^(?:the|your|installed|which|what) |(?:are|do) you (?:using|use|running)|\b(?:package|library)$"
+    r"(?i)\([^)]*\)|\[[^\]]*\]|\.?__version__|[`*'\"?]|(?:^|[ _.-])(?:versions?|ver\.?)(?: of| used"
+    r"| installed| number| info\w*| in use)?\b|^(?:the|your|installed|which|what)\b(?= )|(?:are|do) you "
+    r"(?:using|use|running)|\b(?:package|library)$"
 )
 _UNIT = re.compile(r"(?i)(?:[kmgt]i?b|[mg]hz|[mun]?s|sec\w*|min\w*|%|it/s|bytes)\b|[-+*/] ?\d")
 _REACH = 30
@@ -85,7 +88,7 @@ def _rows(page: Page, index: int, known: Collection[str]) -> list[_Row]:
     if re.search(r"(?i)(?:packages|dependencies|libraries)$", key) and (entries := dashed_entries(value)):
         return [_Row(index, entry, True) for entry in entries]
     found = _VALUE.fullmatch(value)
-    if not (found or value == "installed") or not (name := key_name(key)):
+    if not (found or value == "installed") or not (name := key if key == "conda" else key_name(key)):
         return []
     if not found:
         return [_Row(index, Entry(name), name in known)]

@@ -10,13 +10,14 @@ from reprorun.intake.locations import with_unstamped_builds
 from reprorun.intake.mentions import Mention
 from reprorun.intake.page import Page, command_of
 from reprorun.intake.platforms import PythonHint, best_python
-from reprorun.intake.roles import Role, line_role, nearest_role, opposite, role_by_time
+from reprorun.intake.roles import Role, clauses, line_role, nearest_role, opposite, role_by_time
 from reprorun.model.report import Entry, Freeze
 
 _INSTALLS = (Trust.COMMAND, Trust.LOG)
-_POINTS_BACK = re.compile(r"(?i)\babove\b|^\W*(?:that|those|\^|which|and |with (?:that|those))|^[a-z]")
+_POINTS_BACK = re.compile(r"(?i)\babove\b|^\W*(?:(?:with )?(?:that|those)\b|which\b)|^\^")
 _MOST_ENVIRONMENTS = 20
 _WHOLE_FREEZE = 15  # entries, from which a passing remark in prose adds nothing
+_GOES_ON = re.compile(r"(?:it|this|that|the|I|everything|all|there|is|then|works|fails|crashes|and)\b")
 
 
 @dataclass
@@ -112,22 +113,16 @@ def _group(page: Page, listings: Sequence[Listing]) -> list[_Group]:
 
 
 def _lead_in_role(page: Page, listing: Listing, floor: int) -> Role | None:
-    lines = page.before(listing.start, 5, floor) if listing.start > floor or not floor else []
-    if listing.trust in _INSTALLS and (listing.trust == Trust.LOG or page.block_at(listing.start).fenced):
-        block = page.block_at(listing.start)
+    lines = page.before(listing.start, 5, floor)
+    block = page.block_at(listing.start)
+    if listing.trust == Trust.LOG or (listing.trust == Trust.COMMAND and block.fenced):
         # A log's own errors and test results label nothing: only comments and the words above it do.
-        lines = [
-            line
-            for line in lines
-            if line.startswith("# ")
-            or (not block.fenced and len(line) < 80 and line.endswith(":") and "Traceback" not in line)
-        ]
-        lines += page.before(block.start, 2, floor) if block.fenced and block.start >= floor else []
+        lines = [line for line in lines if line.startswith("# ") or (not block.fenced and _is_caption(line))]
+    if block.fenced and block.start >= floor:
+        lines += page.before(block.start, 2, floor)
     own = page.lines[listing.start]
-    if listing.trust == Trust.COMMAND and len(own) < 400 and ("`" in own or " #" in own):
-        lines.insert(0, own.partition(" #")[2] or own)
-    elif ":" in own[:60] and "==" in own and "://" not in own[:80]:
-        lines.insert(0, own.partition(":")[0])
+    if listing.trust != Trust.LOG and (listing.end == listing.start + 1 or ": " in own[:60]):
+        lines.insert(0, re.sub(r"\S+(?:==| @ )\S+", "", own[:400]))
     return nearest_role(line for line in lines if not (floor and re.search(r"(?i)\babove\b[^.]*\.?$", line)))
 
 
@@ -164,30 +159,8 @@ def _fits(group: _Group, listing: Listing, role: Role | None, strictly: bool) ->
 def _settle_roles(page: Page, groups: list[_Group]) -> None:
     if len(groups) < 2:
         return
-    told = any(listing.role for group in groups for listing in group.listings)
-    trailing = [page.after(group.listings[-1].end, 1) for group in groups]
-    after = [line_role(lines[0], first=True) if lines else None for lines in trailing]
-    # "[listing] works, but [listing] crashes."
-    if (
-        not told
-        and set(after) == {"good", "bad"}
-        and (
-            groups[0].role is None or groups[0].role == groups[1].role or _POINTS_BACK.search(trailing[0][0])
-        )
-    ):
-        for group, role in zip(groups, after, strict=True):
-            group.role = role
-    for group, lines, role in zip(groups, trailing, after, strict=True):
-        if (
-            role
-            and not told
-            and (
-                _POINTS_BACK.search(re.split(r"\. |, but", lines[0])[0])
-                or (group is groups[-1] and not group.role)
-            )
-            and not (lines[0].endswith(":") and "bove" not in lines[0] and ". " not in lines[0])
-        ):
-            group.role = role
+    if not any(listing.role for group in groups for listing in group.listings):
+        _use_words_below(page, groups)
     if len(groups) == 2 and {groups[0].role, groups[1].role} != {"good", "bad"}:
         _settle_pair(page, groups)
 
@@ -333,3 +306,27 @@ def _labelled(freezes: list[Freeze]) -> Iterator[Freeze]:
             (freeze.role if number == 1 else f"{freeze.role}-{number}") if freeze.role else f"env-{number}"
         )
         yield replace(freeze, label=label)
+
+
+def _is_caption(line: str) -> bool:
+    return (len(line) < 80 and line.rstrip("*").endswith(":") and "Traceback" not in line) or (
+        line.startswith("##") and "##[" not in line
+    )
+
+
+def _use_words_below(page: Page, groups: list[_Group]) -> None:
+    """For "[listing] works, but [listing] crashes", and for "The above works"."""
+    below = ["".join(page.after(group.listings[-1].end, 1)) for group in groups]
+    roles = [line_role(line, first=True) for line in below]
+    is_caption = below[0].endswith(":") and len(clauses(below[0])) < 2
+    follows = (
+        set(roles) == {"good", "bad"}
+        and not is_caption
+        and (groups[0].role in (None, groups[1].role) or _GOES_ON.match(below[0]))
+    )
+    for group, line, role in zip(groups, below, roles, strict=True):
+        points_back = _POINTS_BACK.search(clauses(line)[0][1]) and not (
+            line.endswith(":") and len(clauses(line)) < 2
+        )
+        if role and (follows or points_back or (group is groups[-1] and not group.role)):
+            group.role = role

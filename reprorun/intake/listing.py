@@ -12,13 +12,15 @@ from reprorun.model.report import Entry, Freeze, FreezeKind, UnreadLine
 VERSION = r"\d[\w.+!~-]{0,60}+"
 
 _NOISE = re.compile(
-    r"\s*(?:#|[-=_+|:\u2500-\u257f\s]+$|(?:WARNING|DEPRECATION|ERROR|NOTE|[Ww]arning|[Nn]ote)\b[:!]|\[notice\]"
+    r"\s*(?:#|[-=_+|:\u2500-\u257f\s]+$|(?:WARNING|DEPRECATION|ERROR|NOTE|[Ww]arning|[Nn]ote)\b[:!]"
+    r"|\[notice\]"
     r"|You (?:are using|should consider)|Using Python|\(\*\) |Package\s+Version|Name\s+Version|@EXPLICIT)"
 )
 _CUT = re.compile(r"\W*(?:\.\.\.|\u2026|<?snip|truncated|etc\b)")
 _ROW_LIKE = re.compile(r"\s*[\w.\[\]-]+(?:\s*[=<>~@]|\s+v?\d|\s{2,}\S)")
 _FILTERED = re.compile(
-    r"(?i)grep|findstr|select-string|\brg\b|\bhead\b|\btail\b|relevant|excerpt|trimmed|partial|abridged|subset|outdated|--not-required|--top-level|--depth"
+    r"(?i)grep|findstr|select-string|\brg\b|\bhead\b|\btail\b|relevant|excerpt|trimmed|partial|abridged"
+    r"|subset|outdated|--not-required|--top-level|--depth"
 )
 
 

@@ -19,7 +19,8 @@ _SATISFIED = re.compile(
 _UV_SUMMARY = re.compile(r"nstalled \d+ packages? in [^\n]*")
 _UV_ROW = re.compile(r"\s*([-+~]) (\S+(?: @ \S+)?)(?: \(from (\S+)\))?\s*")
 _STEP = re.compile(
-    rf"\n\s{{0,8}}[-\u2022\u2714] (Install|Updat|Downgrad|Remov)(?:ing|e)? ({NAME}) \(?(?:[^\n()>]{{1,200}} -> )?({VERSION})(?: ([^\n)]+))?(?:\)|(?<=successful))"
+    rf"\n {{0,8}}[-\u2022\u2714] (Install|Updat|Downgrad|Remov)(?:ing|e)? ({NAME}) \(?"
+    rf"(?:[^\n()>]{{1,200}} -> )?({VERSION})(?: ([^\n)]+))?(?:\)|(?<=successful))"
 )
 _HAVE = re.compile(rf"but you(?:'ll)? have ({NAME}) ({VERSION}) which")
 _PYTEST = re.compile(r"\nplatform \w+ -- Python [^,\n]+, ([^\n]+)")

@@ -7,40 +7,48 @@ from dataclasses import dataclass
 
 from reprorun.intake.dumps import key_name
 from reprorun.intake.listing import Trust
-from reprorun.intake.modules import normalise
 from reprorun.intake.page import Page, command_of
 from reprorun.intake.roles import Role, clause_role, clauses, nearest_role
-from reprorun.intake.vocabulary import stated_package
+from reprorun.intake.vocabulary import pinned_package, stated_package
 from reprorun.model.report import Entry
 
 _VERSION = r"\d+(?:\.\d+)++(?:\.?(?:a|b|rc|post|dev)\d*)*(?:\+\w+(?:\.\w+)*)?(?![\w%+]|\.[\w*])"
 _ANY_VERSION = re.compile(r"\.(?<=\d\.)\d[^\n]*")
 _NAMED = re.compile(
-    rf"(?<![\w./\\-])([A-Za-z][\w.-]{{0,60}}?)(?:\[[\w,]+\])?[`*]*"
-    rf"( ?===? ?| ?[:=@] ?|-|(?:'s)? (?:[Vv]ersion|ver\.?)(?: is|:)? | is (?:at |version )?| \(| +)[`*]*[Vv]?({_VERSION})"
+    rf"(?<![\w./\\-])([A-Za-z][\w.-]{{0,60}}?)(?:\[[\w,]+\])?[`*'\"]*"
+    rf"( ?===? ?| ?[:=@] ?|-|(?:'s)? (?:[Vv]ersion|ver\.?)(?: is|:)? | is (?:at |version )?| \("
+    rf"| +)[`*'\"]*[Vv]?({_VERSION})"
 )
 _BARE = re.compile(
     rf"(?:^\s*|\b(?:with|on|in|to|since|under|using|version|and|not|is|for) )`?[Vv]?({_VERSION})"
 )
 _MOVE = re.compile(
-    rf"(?i)(?:\b(up|down)(?:grad|dat)\w+ (?:of )?|bump\w* )?(?<![\w.-])`?([a-z][\w.-]{{0,60}})`? (?:(?:was |got )?(up|down)(?:grad|dat)\w+ )?(?:from )?`?v?({_VERSION})`? (?:to|->|\u2192) (?:\2 )?`?v?({_VERSION})"
+    rf"(?i)(?:\b(up|down)(?:grad|dat)\w+ (?:of )?|bump\w* )?(?<![\w.-])`?([a-z][\w.-]{{0,60}})`? (?:"
+    rf"(?:was |got )?(up|down)(?:grad|dat)\w+ )?(?:from )?`?v?({_VERSION})`? (?:to|->|\u2192) "
+    rf"(?:\2 )?`?v?({_VERSION})"
 )
 _NOT_INSTALLED = re.compile(
-    r"(?i)(?:(?:removed|deprecated|added|introduced|changed|fixed|released|dropped|landed) (?:in|since|with)|requires?|needs?|supports?"
-    r"|until|prior to|before|than|at least|docs for|for|wants|expects?|compiled (?:using|against|with)|e\.g\.,?|upcoming)(?: the)? `?$"
+    r"(?i)(?:(?:removed|deprecated|added|introduced|changed|fixed|released|dropped|landed) (?:in|since"
+    r"|with)|requires?|needs?|supports?"
+    r"|until|prior to|before|than|at least|docs for|for|wants|expects?|compiled (?:using|against|with)"
+    r"|e\.g\.,?|upcoming)(?: the)? `?$"
 )
 _NOT_A_RELEASE = re.compile(
-    r"(?i)`?(?:\+| (?:or (?:later|newer|higher|above)|and (?:later|newer|above|up)|docs|documentation|release notes|changelog|migration|requires|depends|has requirement|will|seconds|times|[kmg]b|ms)\b)"
+    r"(?i)`?(?:\+| (?:or (?:later|newer|higher|above)|and (?:later|newer|above|up)|docs|documentation"
+    r"|release notes|changelog|migration|requires|depends|has requirement|will|seconds|times|[kmg]b|ms)\b)"
 )
 _TOOL_LINE = re.compile(
-    r"\s*(?:E\s+)?(?:[\w.]*(?:Error|Exception|Warning)\b:|\S+:\d+: |File \"|WARNING|ERROR|DEPRECATION|\[notice\]|You are using|Downloading|Using cached"
-    r"|Collecting|Obtaining|Building|Created wheel|Found existing|Uninstalling|Requirement|Successfully|Attempting|The user requested|- \[[x ]\] I )"
+    r"\s*(?:E\s+)?(?:[\w.]*(?:Error|Exception|Warning)\b:|\S+:\d+: |File \"|WARNING|ERROR|DEPRECATION"
+    r"|\[notice\]|You are using|Downloading|Using cached"
+    r"|Collecting|Obtaining|Building|Created wheel|Found existing|Uninstalling|Requirement|Successfully"
+    r"|Attempting|The user requested|- \[[x ]\] I )"
 )
 _FILLER = re.compile(
     r"(?i)\b(?:and|with|on|using|versions?|plus|lts|i'm|i am|i use|i have|running)\b|\([^()]*\)|[\W_]"
 )
 _QUESTION = re.compile(r"\n(?:#+ |\*\*)?([^\n]{0,60}[Vv]ersion[^\n]{0,50})\n[\s]{0,8}`?[Vv]?(?=\d)")
 _PROBE = re.compile(r"\b(\w+)\.__version__[)\"' ]*$")
+_GLUE = ("with", "on", "in", "to", "since", "version", "and", "is", "for", "v")
 _LONGEST_LINE = 2000
 
 
@@ -123,25 +131,17 @@ def _in_line(page: Page, index: int, known: Collection[str]) -> Iterator[Mention
         )
 
 
-_GLUE = ("with", "on", "in", "to", "since", "version", "and", "is", "for", "v")
-
-
 def _entry(line: str, found: re.Match[str], known: Collection[str], is_list: bool) -> Entry | None:
     label, sign, version = found[1], found[2].strip(), found[3]
     name = stated_package(label)
-    if name is None:
-        return None
-    if sign.startswith("=="):
-        if found[2] != sign and name not in known and not is_list:
-            return None
-        name = name if name in known and not version.startswith("0.0") else normalise(label)
+    if sign.startswith("==") and (name not in known or version.startswith("0.0")):
+        name = pinned_package(label) if found[2] == sign or is_list else None
     elif name not in known and not is_list:
         return None
-    if _NOT_INSTALLED.search(line, max(found.start() - 30, 0), found.start()) or _NOT_A_RELEASE.match(
-        line, found.end()
-    ):
-        return None
-    return Entry(name, version, rough=True)
+    is_remark = _NOT_INSTALLED.search(
+        line, max(found.start() - 30, 0), found.start()
+    ) or _NOT_A_RELEASE.match(line, found.end())
+    return Entry(name, version, rough=True) if name and not is_remark else None
 
 
 def _is_list(line: str, named: list[re.Match[str]], known: Collection[str]) -> bool:
@@ -192,5 +192,5 @@ def _probes(page: Page) -> Iterator[Mention]:
         answer = asked and re.fullmatch(
             rf"(?:Out\[\d+\]: |# )?['\"]?({_VERSION})['\"]?", page.lines[index + 1].strip()
         )
-        if asked and answer and (name := stated_package(aliases.get(asked[1], asked[1]))):
+        if asked and answer and (name := stated_package(aliases.get(asked[1]) or asked[1])):
             yield Mention(Entry(name, answer[1], rough=name == "opencv-python"), Trust.DUMP, index)

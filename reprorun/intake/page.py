@@ -14,15 +14,18 @@ from itertools import accumulate
 POST_BREAK = "<!-- next post -->"
 
 PROMPT = re.compile(
-    r"\s*(?:\([\w./ -]{1,60}\) ?)?(?:[$%\u276f\u279c\u03bb] |!(?=[a-z])|%(?=pip |conda )|RUN |(?:##\[group\])?Run (?=pip|python|uv )"
-    r"|(?:PS )?[A-Z]:\\[^>]{0,200}> ?|\[?[\w.-]{1,60}[@:][^$#%>=]{0,120}?(?:\$|(?<=[\w~/\] ])#|(?<=[^\d ])%| %|(?<=\d{3})%)(?: |$)"
+    r"\s*(?:\([\w./ -]{1,60}\) ?)?(?:[$%\u276f\u279c\u03bb] |!(?=[a-z])|%(?=pip |conda )|RUN "
+    r"|(?:##\[group\])?Run (?=pip|python|uv )"
+    r"|(?:PS )?[A-Z]:\\[^>]{0,200}> ?|\[?[\w.-]{1,60}[@:][^$#%>=]{0,120}?(?:\$|(?<=[\w~/\] ])#"
+    r"|(?<=[^\d ])%| %|(?<=\d{3})%)(?: |$)"
     r"|~[^\s$]{0,120} ?[$%\u276f] |bash-[\d.]+[$#] )"
 )
 _ESCAPES = re.compile(
     r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\u200e\u200f\ufeff\ud800-\udfff]"
 )
 _LOG_PREFIX = re.compile(
-    r"\n(?:(?:[^\t\n]{1,80}+\t[^\t\n]{1,120}+\t)?\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.,\d]*+(?:Z|[+-]\d\d:?\d\d)?\]?"
+    r"\n(?:> )*+(?:(?:[^\t\n]{1,80}+\t[^\t\n]{1,120}+\t)?\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.,\d]*+(?:Z"
+    r"|[+-]\d\d:?\d\d)?\]?"
     r"(?: \d\d[OE]\+?)?:?|\[?\d\d:\d\d:\d\d[.\d]*+\]?|#\d++ \d++\.\d++|remote:)(?: |(?=\n))"
 )
 _FENCE = re.compile(
@@ -35,6 +38,7 @@ _TAGS = re.compile(r"</?(?:details|summary|p|br|b|i|strong|em|code|div|sub|tt|li
 _QUOTE = re.compile(r" {0,3}(?!>>>)> ?")
 _OLD_DIFF = re.compile(r"\d+(?:,\d+)?[acd]\d+(?:,\d+)?$|< [\w.-]+(?:==|\s+\d| @ )")
 _SPACES = ("\u00a0", "\u2002", "\u2003", "\u2009", "\u202f", "\u3000", "\x85", "\u2028", "\u2029")
+_IN_STRING = re.compile(r"[^<&`(=]{0,200}+[(=][^<&`\"']{0,200}+[\"'][^`]*$")
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,9 @@ class Block:
 
 class Page:
     def __init__(self, text: str) -> None:
-        self.lines, self.blocks = _Splitter(_clean(text)).split()
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        self._pasted, self._cleaned = text.split("\n"), _clean(text)
+        self.lines, self.blocks = _Splitter(list(self._cleaned)).split()
         # With a newline before every line, patterns start with a literal, which re finds far faster than ^.
         self.text = "\n" + "\n".join(self.lines) + "\n"
         self.lower = self.text.replace("\u0130", "i").lower()
@@ -65,6 +71,13 @@ class Page:
             index = bisect_right(self._offsets, found.start()) - 1
             if index < len(self.lines) and index not in self.code:
                 yield index, found
+
+    def verbatim(self, start: int, end: int) -> list[str]:
+        """Lines with the odd spaces and leading times that they had, which in code or data may be the bug."""
+        return [
+            self._pasted[index] if self.lines[index] == self._cleaned[index] else self.lines[index]
+            for index in range(start, end)
+        ]
 
     def column(self, index: int, position: int) -> int:
         return position - self._offsets[index] - 1
@@ -101,7 +114,6 @@ def command_of(line: str) -> str | None:
 
 
 def _clean(text: str) -> list[str]:
-    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if not text.isascii():
         for space in _SPACES:
             text = text.replace(space, " ")
@@ -137,6 +149,9 @@ class _Splitter:
             return index + 1
         self.in_diff = bool(_OLD_DIFF.match(line)) or (self.in_diff and line.startswith(("<", ">", "---")))
         line, depth = (line, 0) if self.in_diff else _unquote(line, 8)
+        if not self.in_comment and _IN_STRING.match(line):
+            self.lines[index] = line
+            return index + 1
         line = self._without_comments(line)
         fence = _FENCE.match(line) if "```" in line or "~~~" in line or "<pre>" in line else None
         if fence and (fence[2][0] != "~" or (len(fence[2]) < 5 and not fence[1] and "^" not in line)):

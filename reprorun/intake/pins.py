@@ -9,7 +9,7 @@ from reprorun.intake.page import Page
 from reprorun.intake.reqfile import OPTION, Include, read_requirement_lines
 from reprorun.intake.requirements import NAME, read_requirement
 from reprorun.intake.vocabulary import POPULAR
-from reprorun.model.report import Entry
+from reprorun.model.report import Entry, Freeze
 
 _DECORATION = re.compile(r"\s*(?:\[pip3?\] |[-*+\u2022] +|\d+[.)] )?`?")
 _PIN_WORD = re.compile(rf"(?<![\w.-]){NAME}(?:\[[\w,.-]*\])?(?:===?\d| @ )")
@@ -19,7 +19,8 @@ _STRONG = re.compile(
 )
 _TREE_ROW = re.compile(
     rf"([\s|`*+\u2500-\u257f-]*+)({NAME})(?:\[[\w, .-]*\])?"
-    rf"(?: \[required: [^\]]*installed: (\?|{VERSION})[^\]]*\]|(?:==| v| )({VERSION})(?=$| +[(\[A-Z])| ([<>=!~*][^(\[]*))(.*)"
+    rf"(?: \[required: [^\]]*installed: (\?|{VERSION})[^\]]*\]|(?:==| v| )({VERSION})(?=$| +[(\[A-Z])"
+    rf"| ([<>=!~*][^(\[]*))(.*)"
 )
 _TREE_SIGN = re.compile(r"[\u251c\u2514]\u2500|\[requires?d?: |^\s*[|`]-- ")
 
@@ -39,18 +40,30 @@ def read_pins(page: Page, start: int, include: Include) -> Listing | None:
         (index + 1, word)
         for index in range(first, end)
         if index + 1 not in unread
-        and (page.lines[index].lstrip().startswith("#") or _pins_row(page.lines[index]) is not None)
+        and (
+            index < start
+            or page.lines[index].lstrip().startswith("#")
+            or _pins_row(page.lines[index]) is not None
+        )
         for word in _words(page.lines[index])
     ]
     freeze = read_requirement_lines(numbered, include)
     freeze = replace(
         freeze, unread=tuple(sorted((*freeze.unread, *run.unread), key=lambda line: line.number))
     )
-    typed = not fenced and bool(_DECORATION.match(page.lines[start])[0].strip())  # type: ignore[index]
+    typed = not fenced and _bare(page.lines[start]) != page.lines[start].strip()
     if freeze.kind == "record" and (run.cut or typed or is_filtered(page, first)):
         freeze = replace(freeze, kind="partial")
-    trust = Trust.COMMAND if freeze.kind == "request" else Trust.INVENTORY
-    return Listing(freeze, trust, first, end) if run.rows else None
+    return _listing(freeze, first, end) if run.rows else None
+
+
+def read_named_file(page: Page, start: int, end: int, include: Include) -> Listing:
+    """A block that the report calls a requirements file, where even bare names are packages."""
+    return _listing(read_requirement_lines(enumerate(page.lines[start:end], start + 1), include), start, end)
+
+
+def _listing(freeze: Freeze, start: int, end: int) -> Listing:
+    return Listing(freeze, Trust.COMMAND if freeze.kind == "request" else Trust.INVENTORY, start, end)
 
 
 def read_tree(page: Page, start: int) -> Listing | None:
@@ -73,7 +86,7 @@ def read_tree(page: Page, start: int) -> Listing | None:
 
 
 def _tree_row(line: str) -> list[Entry] | None:
-    found = _TREE_ROW.match(line)
+    found = _TREE_ROW.match(line.rstrip())
     if not found:
         return None
     branch, name, installed, version, specifier, _ = found.groups()
@@ -134,6 +147,12 @@ def _belongs_above(page: Page, index: int, fenced: bool) -> bool:
     line = page.lines[index]
     if line.startswith("# Editable") or (fenced and line.startswith("#") and "ython" in line):
         return True
+    if (
+        re.fullmatch(rf"{NAME} ?=\S*", line.strip())
+        and _pins_row(line) is None
+        and not re.search(r"=\d", line)
+    ):
+        return True  # a damaged first row, to be reported
     if index in page.code or _is_strong(line) or (not fenced and _is_prose_word(line)):
         return False
     return bool(line.strip()) and _pins_row(line) is not None

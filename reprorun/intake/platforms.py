@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 from reprorun.intake.page import Page
@@ -13,7 +14,9 @@ Machine = Literal["x86_64", "aarch64"]
 
 _NUMBER = r"(3\.\d\d?|2\.7)(\.\d{1,2}(?:(?:a|b|rc)\d)?)?(?!\d|\.x|\+(?! \()| or (?:later|newer|higher)| and (?:later|newer|above|up))"
 _STATED = re.compile(
-    rf"python(?:(?<![\w.-]python)|(?<=\bcpython))(3? (?:--version|-v)\n|(?:[ _-]?(?:versions?|ver|interpreter|used|tested on|are you using|do you use|is|3(?= 3|:))|\([^()\n]{{0,40}}\)|[ \t*`:=?'\"(|v-])*+(?:\n\s{{0,8}}`?)?){_NUMBER}"
+    rf"python(?:(?<![\w.-]python)|(?<=\bcpython)|(?<=--python))(3? (?:--version|-v)\n|(?:[ _-]?"
+    rf"(?:versions?|ver|interpreter|used|tested on|are you using|do you use|is|3(?= 3|:))"
+    rf"|\([^()\n]{{0,40}}\)|[ \t*`:=?'\"(|v-])*+(?:\n\s{{0,8}}`?)?){_NUMBER}"
 )
 _IN_PATH = re.compile(r"python(?:[/\\@](?:versions/)?(3\.\d\d?)(\.\d\d?)?[/\\]|3(\d\d?)(?:-32)?[/\\])")
 _SHORT = re.compile(r"py(?<![\w.-]py) ?(3\.\d\d?)(\.\d\d?)?(?!\d)|\nsys\.version\W+(3\.\d\d?)(\.\d\d?)?")
@@ -25,7 +28,8 @@ _SYSTEMS: dict[System, str] = {
     "Windows": r"windows|\bwin ?(?:32|64|1[01])\b|win-64|win_amd64|msc v\.",
 }
 _SYSTEM_KEY = re.compile(
-    r"\n[ \t>*#`|-]{0,30}+(?:os|operating system|platform|system|machine|python platform|sys\.platform|uname)\b[^\n:|]{0,30}?(?:[:|*]|\n| (?=linux|darwin|win32))\s{0,40}([^\n]{0,200})"
+    r"\n[ \t>*#`|-]{0,30}+(?:os|operating system|platform|system|machine|python platform|sys\.platform"
+    r"|uname)\b[^\n:|]{0,30}?(?:[:|*]|\n| (?=linux|darwin|win32))\s{0,40}([^\n]{0,200})"
 )
 _SYSTEM_WORDS = (
     "linux",
@@ -64,6 +68,7 @@ _MACHINES: dict[Machine, tuple[str, ...]] = {
     ),
     "x86_64": ("x86_64", "x86-64", "amd64", "linux-64", "osx-64", "win-64"),
 }
+_IN_PYENV = re.compile(r"pyenv(?:-win)?[/\\]versions[/\\](3\.\d\d?)(\.\d\d?)")
 
 
 @dataclass(frozen=True)
@@ -83,7 +88,7 @@ def python_hints(page: Page, listed: Collection[int]) -> list[PythonHint]:
             hints.append(PythonHint(found[2] + (found[3] or ""), 1, index))
         elif index not in listed:
             hints += _stated(page, index, found)
-    for pattern, weight in ((_IN_PATH, 1), (_SHORT, 2), (_BANNER, 3)):
+    for pattern, weight in ((_IN_PATH, 1), (_IN_PYENV, 1), (_SHORT, 2), (_BANNER, 3)):
         for index, found in page.find(pattern, lower=True):
             version = "".join(filter(None, found.groups()))
             hints.append(PythonHint(version if "." in version else f"3.{version}", weight, index))
@@ -92,9 +97,10 @@ def python_hints(page: Page, listed: Collection[int]) -> list[PythonHint]:
         if "cp" in page.text
         else []
     )
-    if len({minor for _, minor in wheels}) <= 2:  # a lock file names the wheels of every Python
-        hints += [PythonHint(f"3.{minor}", 0, index) for index, minor in wheels]
-    return hints
+    # A lock file names the wheels of every Python.
+    return hints + [
+        PythonHint(f"3.{minor}", 0, index) for index, minor in wheels if ' = "' not in page.lines[index][:40]
+    ]
 
 
 def best_python(hints: Iterable[PythonHint], stated: str | None = None) -> str | None:
@@ -123,7 +129,8 @@ def _stated(page: Page, index: int, found: re.Match[str]) -> Iterator[PythonHint
     column = page.column(index, found.start())
     version, before = found[2] + (found[3] or ""), line[max(column - 60, 0) : column].lower()
     if re.search(
-        r"(?:requires?|supports?|(?:removed|deprecated|added|introduced|new) (?:in|since)|e\.g\.,?|for|until|::) c?$|requires[_-]$",
+        r"(?:requires?|supports?|(?:removed|deprecated|added|introduced|new) (?:in|since)|e\.g\.,?|for"
+        r"|until|::) c?$|requires[_-]$",
         before,
     ):
         return
@@ -149,7 +156,7 @@ def _first_said(page: Page, words: Iterable[str], listed: Collection[int]) -> st
     places = []
     for word in words:
         found = page.find(re.compile(re.escape(word)), lower=True) if word in page.lower else iter(())
-        for _, (index, match) in zip(range(20), found, strict=False):
+        for index, match in islice(found, 20):
             line, column = page.lines[index][:1000], page.column(index, match.start())
             clause = [text for offset, text in clauses(line) if offset <= column][-1]
             if index not in listed and "sys_platform" not in line and clause_role(clause) != "good":

@@ -1,7 +1,7 @@
 """A whole report: its script, environments, Python, platform, symptoms and attachments."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from reprorun.intake.choice import pick, summary
@@ -16,13 +16,14 @@ from reprorun.intake.reqfile import Include, no_include, read_requirement_lines
 from reprorun.intake.scan import find_listings
 from reprorun.intake.scripts import choose_script
 from reprorun.intake.shell import python_commands
-from reprorun.intake.snippets import find_snippets
+from reprorun.intake.snippets import Snippet, find_snippets
 from reprorun.intake.symptoms import read_symptoms
 from reprorun.intake.vocabulary import POPULAR
 from reprorun.model.report import Freeze, Report
 
 _ATTACHMENT = re.compile(
-    r"https?://(?:[\w.:-]+/(?:user-attachments/files|[\w.-]+/[\w.-]+/files)/\d+/|gist\.github(?:usercontent)?\.com/"
+    r"https?://(?:[\w.:-]+/(?:user-attachments/files|[\w.-]+/[\w.-]+/files)/\d+/|gist\.github"
+    r"(?:usercontent)?\.com/"
     r"|colab\.research\.google\.com/|drive\.google\.com/|pastebin\.com/)[^\s)>\]\"'`]*[\w/]"
 )
 _LONGEST_SCRIPT = 2**20
@@ -43,7 +44,8 @@ def read_report(text: str, *, script: str | None = None, include: Include = no_i
         return _only_script(text, script, {}, pasted=False)
     page = Page(text)
     commands = list(python_commands(page))
-    return _with_context(page, choose_script(page, find_snippets(page, commands), commands, script), include)
+    snippets = find_snippets(page, commands)
+    return _with_context(page, choose_script(page, snippets, commands, script), include, snippets)
 
 
 def _is_script(text: str) -> bool:
@@ -66,14 +68,14 @@ def _only_script(source: str, script: str | None, files: dict[str, str], pasted:
     )
 
 
-def _with_context(page: Page, report: Report, include: Include) -> Report:
+def _with_context(page: Page, report: Report, include: Include, snippets: Sequence[Snippet] = ()) -> Report:
     sources = [text for name, text in report.files.items() if name.endswith(".py")]
     local = {
         part.removesuffix(".py") for name in report.files if name.endswith(".py") for part in name.split("/")
     }
     imports = third_party_imports(sources, local)
     known = POPULAR | {found.package for found in imports}
-    listings, taken = find_listings(page, known, _among(report.files, include))
+    listings, taken = find_listings(page, snippets, known, _among(report.files, include))
     known |= {entry.name for listing in listings for entry in listing.freeze.entries}
     listed = {
         index

@@ -9,28 +9,37 @@ from reprorun.intake.page import command_of
 Role = Literal["good", "bad"]
 
 _GOOD = (
-    r"works|worked|working|(?:(?<=do )|(?<=does )|(?<=did )|(?<=to )|(?<=t )|(?<=er )|(?<=[sh] )|(?<=\d )|(?<=ll ))work"
+    r"works|worked|working|(?:(?<=do )|(?<=does )|(?<=did )|(?<=to )|(?<=t )|(?<=er )|(?<=[sh] )|(?<=\d )"
+    r"|(?<=ll ))work"
     r"|pass(?:es|ed|ing)?|good|fine|ok|okay|succeed\w*|success\w*|green|healthy|correct(?:ly)?|as expected"
-    r"|fix(?:es|ed)?|(?:re)?solve[sd]|helps|helped|unaffected|workaround|goes away|went away|disappear\w*|gone"
+    r"|fix(?:es|ed)?|(?:re)?solve[sd]|helps|helped|unaffected|workaround|goes away|went away|disappear\w*"
+    r"|gone"
     r"|(?:roll|revert)\w* back|revert\w*|downgrad\w+|\u2705|\u2714"
 )
 _BAD = (
     r"fail\w*|broke\w*|breaks?|breaking|crash\w*|segfault\w*|segmentation|bad|problem\w*|bug|buggy|\w*errors?"
-    r"|errored|erroring|exception|traceback|raise[sd]?|raising|throws?|hangs?|hanging|regress\w*|affected|wrong"
-    r"|incorrect\w*|faulty|dies|red|same here|me too|(?:same|the|this) issue|happens?|occurs?|reproduc(?:es|ed|ible)"
+    r"|errored|erroring|exception|traceback|raise[sd]?|raising|throws?|hangs?|hanging|regress\w*|affected"
+    r"|wrong"
+    r"|incorrect\w*|faulty|dies|red|same here|me too|(?:same|the|this) issue|happens?|occurs?|reproduc"
+    r"(?:es|ed|ible)"
     r"|(?:(?<=t )|(?<=can ))reproduce|\u274c"
 )
 _CUE = re.compile(rf"(?<![a-z])(?:({_GOOD})|{_BAD})(?![a-z])")
 _NEGATED = re.compile(
-    r"(?:\bnot|n't|\bno|\bnon|\bnever|\bwithout|cannot|\bstop(?:s|ped)|nothing|neither|\b(?:doesn|don|didn|isn|won|can)t|unable|\bfail\w* to)[ -](?:\w+ ){0,3}$"
+    r"(?:\bnot|n't|\bno|\bnon|\bnever|\bwithout|cannot|\bstop(?:s|ped)|nothing|neither|\b(?:doesn|don"
+    r"|didn|isn|won|can)t|unable|\bfail\w* to)[ -](?:\w+ ){0,3}$"
 )
 _ELSEWHERE = re.compile(
-    r"(?:unlike|than|compared (?:to|with)|instead of|as opposed to|diff\w* (?:from|against)) [^,:;]{0,80}|should (?:\w+ ){0,2}\w+"
-    r"|work(?:s|ing)? (?:around|dir\w*|tree|copy)|(?:'m|am|are|'re|been) working|successfully \w+|https?://\S+|fine-tun"
+    r"(?:unlike|than|compared (?:to|with)|instead of|as opposed to|diff\w* (?:from|against)) [^,:;]{0,80}"
+    r"|should (?:\w+ ){0,2}\w+"
+    r"|work(?:s|ing)? (?:around|dir\w*|tree|copy)|(?:'m|am|are|'re|been) working|successfully \w+"
+    r"|https?://\S+|fine-tun"
     r"|bug (?:report|description)|(?:describe|description of) the \w+|reproducible example"
 )
 _BREAK = re.compile(
-    r"[.;!?](?:\s|$)|,? \b(?:but|while|whereas|however|although|though|until|yet)\b|[()]|, (?:and |then )?(?=(?:it |this |that |with |on |in |\d|works|fails|crashes|breaks))| and (?=(?:it |now )?(?:works|fails|crashes|breaks|not)\b)"
+    r"[.;!?](?:\s|$)|,? \b(?:but|while|whereas|however|although|though|until|yet)\b|[()]|, (?:and "
+    r"|then )?(?=(?:it |this |that |with |on |in |\d|works|fails|crashes|breaks))| and (?=(?:it |now )?"
+    r"(?:works|fails|crashes|breaks|not)\b)"
 )
 _EARLIER = re.compile(
     r"\W*(?:\w+ ){0,3}(?:before|old|older|previous|previously|yesterday|baseline|last week)\b"
@@ -72,7 +81,19 @@ def line_role(line: str, *, first: bool = False) -> Role | None:
     if line.startswith("# packages in environment"):
         return clause_role(re.split(r"[/\\]", line)[-1])
     parts = [clause for _, clause in clauses(line[:400])]
-    return next(filter(None, map(clause_role, parts if first else reversed(parts))), None)
+    role = next(filter(None, map(clause_role, parts if first else reversed(parts))), None)
+    turns = (
+        not first
+        and len(parts) > 1
+        and re.search(r"\b(?:but|whereas|while)$", parts[-2])
+        and not clause_role(parts[-1])
+    )
+    # "It works here, but with these:"
+    return (
+        opposite(role)
+        if role and turns and re.match(r" (?:not|with|on|in|after|using)\b", parts[-1])
+        else role
+    )
 
 
 def nearest_role(lines: Iterable[str]) -> Role | None:

@@ -9,22 +9,27 @@ from reprorun.intake.dumps import read_dump, read_pip_show
 from reprorun.intake.listing import Listing
 from reprorun.intake.logs import read_logs
 from reprorun.intake.page import Page
-from reprorun.intake.pins import read_pins, read_tree
+from reprorun.intake.pins import read_named_file, read_pins, read_tree
 from reprorun.intake.reqfile import Include
 from reprorun.intake.shell import read_installs
+from reprorun.intake.snippets import Snippet
 from reprorun.intake.structured import read_documents
 from reprorun.intake.tables import read_comparison, read_table
 
 # A few words and then a version or a URL: no other line can start a listing.
 _ROW = re.compile(
     r"\n[^\w\n]{0,40}+(?:\[\w+\] |\d+[.)] )?(?:"
-    r"[\w.-]++(?:\[[\w, .-]*+\])?[^\w\n]{0,80}+(?:v?\d|NA\b|installed|required:|(?<=@ )\w|(?<=://)\w|(?<=\+)(?:http|ssh))"
+    r"[\w.-]++(?:\[[\w, .-]*+\])?[^\w\n]{0,80}+(?:v?\d|NA\b|installed|required:|(?<=@ )\w|(?<=://)\w"
+    r"|(?<=\+)(?:http|ssh))"
     r"|[^\n:=]{0,70}+[:=][^\w\n]{0,40}+(?:(?:[Vv]ersion |[Vv])?\d++(?:\.|\n)|[\w.-]++(?:==|(?<=\d)[ \n]))"
-    r"|[\w`.-]++ [Vv]ersion v?\d|dependencies:|Name: |(?<=-)(?:[er] |editable|(?:extra-)?index-url)|conda: |[\w-]++\s++[\w/.-]++::)"
+    r"|[\w`.-]++ [Vv]ersion v?\d|Package +Version|dependencies:|Name: |(?<=-)(?:[er] |editable"
+    r"|(?:extra-)?index-url)|conda: |[\w-]++\s++[\w/.-]++::)"
 )
 
 
-def find_listings(page: Page, known: Collection[str], include: Include) -> tuple[list[Listing], set[int]]:
+def find_listings(
+    page: Page, snippets: Iterable[Snippet], known: Collection[str], include: Include
+) -> tuple[list[Listing], set[int]]:
     """The listings in the order of the page, and the lines that they take up."""
     listings: list[Listing] = []
     taken: set[int] = set()
@@ -35,6 +40,12 @@ def find_listings(page: Page, known: Collection[str], include: Include) -> tuple
             if listing.freeze.entries or listing.freeze.unread or listing.freeze.python or listing.removed:
                 listings.append(listing)
 
+    add(
+        read_named_file(page, snippet.start, snippet.end, include)
+        for snippet in snippets
+        if re.search(r"requirements[\w/.-]*\.(?:txt|in)$", snippet.name or "")
+        and _holds_requirements(snippet)
+    )
     add(read_documents(page))
     add(read_logs(page))
     add(read_installs(page, include))
@@ -57,3 +68,8 @@ def _read_from(page: Page, index: int, known: Collection[str], include: Include)
         return sides
     listing = listing or read_table(page, index) or read_dump(page, index, known)
     return [listing] if listing else []
+
+
+def _holds_requirements(snippet: Snippet) -> bool:
+    """People also save pip list and conda list under this name."""
+    return not re.search(r"(?m)^(?:[\w.-]+ +\d|[\w.-]+=\d|\$ |[-+]\w+==)", snippet.text)

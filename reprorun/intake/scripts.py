@@ -17,10 +17,12 @@ from reprorun.model.report import Report
 
 _INVITES = re.compile(r"(?i)\brepro|minimal|\bm[rwc]v?e\b|example|code sample|snippet|\bscript\b")
 _ASIDE = re.compile(
-    r"(?i)work-? ?around|\bexpected\b|\bfix\b|\bpatch\b|propos|suggest|\binstead\b|source code|culprit|implementation|caused by|comes from"
+    r"(?i)work-? ?around|\bexpected\b|\bfix\b|\bpatch\b|propos|suggest|\binstead\b|source code|culprit"
+    r"|implementation|caused by|comes from"
 )
 _ONLY_REPORTS = re.compile(
-    r"__version__|show_versions|version_info|sys\.version|\bplatform\.|collect_env|sys_info|system_info|print_versions|session_info|print_environment_info|show_config|\.Report\("
+    r"__version__|show_versions|version_info|sys\.version|\bplatform\.|collect_env|sys_info|system_info"
+    r"|print_versions|session_info|print_environment_info|show_config|\.Report\("
 )
 _PYTEST_OPTIONS = re.compile(
     r"-[sxvql]+|--(?:doctest-modules|import-mode=\w+|strict-markers|assert=\w+|runxfail)|-W\S+"

@@ -17,7 +17,8 @@ _INSTALL = re.compile(r" (?:install|add|create|--with)\b[^\n]*")
 _RUN = re.compile(r"py(?:thon[\d.]*(?:\.exe)?|\.?test|py3?)?(?: [^\n]*|(?=[\n`]))")
 _PYTHON = re.compile(r"(?:.*[/\\])?(?:python[\d.]*t?|pypy3?|py)(?:\.exe)?")
 _START = re.compile(
-    r"\s*(?:- (?:run: )?|run: |\d+\. |\+ )?(?=(?:\w+=\S+ )*(?:sudo )?\S*(?:pip[\d.x]*|python[\d.]*|py|pytest|uv|conda|mamba|poetry|pdm|pipenv|cd|source)(?:\.exe)?(?: |$))"
+    r"\s*(?:- (?:run: )?|run: |\d+\. |\+ )?(?=(?:\w+=\S+ )*(?:sudo )?\S*(?:pip[\d.x]*|python[\d.]*|py"
+    r"|pytest|uv|conda|mamba|poetry|pdm|pipenv|cd|source)(?:\.exe)?(?: |$))"
 )
 _WITH_VALUE = frozenset(
     (
@@ -35,8 +36,10 @@ _WITH_VALUE = frozenset(
     )
 )
 _SKIPPED_VALUE = re.compile(
-    r"-[tnpcC]|--(?:target|prefix|root|python(?:-version)?|name|channel|file|group|platform|no-binary|only-binary|trusted-host"
-    r"|upgrade-strategy|progress-bar|timeout|cache-dir|config-settings|exclude-newer|index-strategy|source|index|proxy|torch-backend)"
+    r"-[tnpcC]|--(?:target|prefix|root|python(?:-version)?|name|channel|file|group|platform|no-binary"
+    r"|only-binary|trusted-host"
+    r"|upgrade-strategy|progress-bar|timeout|cache-dir|config-settings|exclude-newer|index-strategy"
+    r"|source|index|proxy|torch-backend)"
 )
 _LONGEST = 200
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from reprorun.intake.code import code_extent, dedent, is_magic, is_output, is_program
 from reprorun.intake.imports import parse
@@ -11,7 +12,8 @@ from reprorun.intake.shell import Command
 from reprorun.intake.transcripts import FIRST_PROMPT, Input, as_script, read_inputs, with_helpers
 
 _FILE = (
-    r"(?:[\w.~-]{1,60}[/\\]){0,8}(?:[\w.-]{1,80}\.(?:py[ix]?|txt|in|ya?ml|toml|jsonl?|[ct]sv|ini|cfg|conf|xml|html?|j2|jinja2?"
+    r"(?:[\w.~-]{1,60}[/\\]){0,8}(?:[\w.-]{1,80}\.(?:py[ix]?|txt|in|ya?ml|toml|jsonl?|[ct]sv|ini|cfg|conf"
+    r"|xml|html?|j2|jinja2?"
     r"|sql|proto|md|rst|lock|env|graphql|dat)|Pipfile|\.env)"
 )
 _FILE_NAME = re.compile(rf"(?<![\w./\\:-])(/?{_FILE})(?![\w/-]|\.\w)")
@@ -19,22 +21,26 @@ _FILE_COMMENT = re.compile(
     rf"(?i)\s*(?:#+|//|--|;)[\s=-]*(?:file(?:name)?: ?|contents? of |in |save as )?`?(/?{_FILE})`?:?[\s=#-]*"
 )
 _NAMING = re.compile(
-    r"(?i)\b(?:save[ds]?|creat\w+|put|file|contents?|contain\w*|given|following|called|named|here|my|this|in|with|and|script|is)\b"
+    r"(?i)\b(?:save[ds]?|creat\w+|put|file|contents?|contain\w*|given|following|called|named|here|my|this"
+    r"|in|with|and|script|is)\b"
 )
 _NOT_NAMING = re.compile(
     r"(?i)\b(?:output|traceback|error|prints?|gives|result|log|line \d+)\b|python3? |pytest |pip install"
 )
 _ENVIRONMENT_FILE = re.compile(
-    r"(?i)requirements|constraints|freeze|environment|\.lock$|pylock|pyproject|pipfile|\.in$|(?:good|bad|work|fail|brok|old|new|before|after|base|dev|pip|conda|env)[\w-]*\.(?:txt|ya?ml)$"
+    r"(?i)requirements|constraints|freeze|environment|\.lock$|pylock|pyproject|pipfile|\.in$|(?:good|bad"
+    r"|work|fail|brok|old|new|before|after|base|dev|pip|conda|env)[\w-]*\.(?:txt|ya?ml)$"
 )
 _UNFENCED_START = re.compile(
-    r"\n[ \t]{0,12}+(?:import \w|from [\w.]++ import |(?:async )?def \w|class \w|@\w|print\(|[A-Za-z_][\w.]*+ = |for \w[^\n]{0,200}:\n|try:\n|with \w[^\n]{0,200}:\n)"
+    r"\n[ \t]{0,12}+(?:import \w|from [\w.]++ import |(?:async )?def \w|class \w|@\w|print\("
+    r"|[A-Za-z_][\w.]*+ = |for \w[^\n]{0,200}:\n|try:\n|with \w[^\n]{0,200}:\n)"
 )
 _PROMPT_LINE = re.compile(r"\n[ \t]{0,12}+(?:>>>|In ?\[[\d ]*+\]:)")
 _CAT = re.compile(r"(?:cat|type) [^\n]*|<<-? ?['\"]?[A-Z]+['\"]?[^\n]*|%%writefile [^\n]*")
 _INLINE = re.compile(r"`((?:import|from) [\w.]+[^`\n]*)`")
 _OTHER_LANGUAGES = re.compile(
-    r"(?i)(?:c|c\+\+|cpp|rust|rs|go|java|js|javascript|ts|typescript|sql|r|julia|diff|patch|dockerfile|cython|toml|ini)\b"
+    r"(?i)(?:c|c\+\+|cpp|rust|rs|go|java|js|javascript|ts|typescript|sql|r|julia|diff|patch|dockerfile"
+    r"|cython|toml|ini)\b"
 )
 _MOST = 200
 _TRANSCRIPT_GAP = 200
@@ -65,11 +71,11 @@ def find_snippets(page: Page, commands: Sequence[Command]) -> list[Snippet]:
         _fenced(page),
         _unfenced(page),
     ):
-        for _, snippet in zip(range(_MOST), snippets, strict=False):
+        for snippet in islice(snippets, _MOST):
             found.append(snippet)
             _mask(page, snippet)
     if not any(snippet.is_python for snippet in found):
-        for _, (index, match) in zip(range(_MOST), page.find(_INLINE), strict=False):
+        for index, match in islice(page.find(_INLINE), _MOST):
             found += [Snippet(match[1] + "\n", index, index + 1, inline=True)] if parse(match[1]) else []
     return sorted(found, key=lambda snippet: snippet.start)
 
@@ -126,7 +132,7 @@ def _shell_files(page: Page) -> Iterator[Snippet]:
                 done = code_extent(page.lines, index + 1, done, fenced=page.block_at(index).fenced)
         else:
             continue
-        yield Snippet(dedent(page.lines[index + 1 : done]), index + 1, done, name)
+        yield Snippet(_source(page, index + 1, done), index + 1, done, name)
 
 
 def _one_liners(commands: Sequence[Command]) -> Iterator[Snippet]:
@@ -241,10 +247,10 @@ def _in_fence(page: Page, block: Block, start: int, end: int, name: str | None) 
     if first is None:
         yield from [Snippet("", start, end, name)] if name else []
         return
-    if _OTHER_LANGUAGES.fullmatch(block.info) and not parse(dedent(page.lines[first:end])) and not name:
+    if _OTHER_LANGUAGES.fullmatch(block.info) and not parse(_source(page, first, end)) and not name:
         return
     stop = first if is_output(page.lines[first].strip()) else code_extent(page.lines, first, end, fenced=True)
-    text = with_helpers(dedent(page.lines[first:stop]))
+    text = with_helpers(_source(page, first, stop))
     is_code = (
         stop > first
         and is_program(text)
@@ -257,11 +263,9 @@ def _in_fence(page: Page, block: Block, start: int, end: int, name: str | None) 
         and not (is_code and parse(text) and re.search(r"(?m)^(?:import|from|print)\b", text))
     ):
         if not is_output(page.lines[first].strip()):
-            yield Snippet(dedent(page.lines[first:end]), start, end, name)
-    elif name and name.endswith(".py") and (is_code or parse(dedent(page.lines[first:end]))):
-        yield Snippet(
-            text if is_code else dedent(page.lines[first:end]), start, stop if is_code else end, name
-        )
+            yield Snippet(_source(page, first, end), start, end, name)
+    elif name and name.endswith(".py") and (is_code or parse(_source(page, first, end))):
+        yield Snippet(text if is_code else _source(page, first, end), start, stop if is_code else end, name)
     elif is_code or (block.info.startswith("py") and stop > first and parse(text) and " = " in text):
         yield Snippet(text, start, stop)
 
@@ -300,7 +304,7 @@ def _unfenced(page: Page) -> Iterator[Snippet]:
         start = index
         while start > block.start and start - 1 not in page.code and _is_preamble(page.lines, start - 1):
             start -= 1
-        text = with_helpers(dedent(page.lines[start:end]))
+        text = with_helpers(_source(page, start, end))
         if (
             end > index
             and re.search(r"(?m)^(?:import|from|def|class|async)\b|print\(", text)
@@ -317,3 +321,13 @@ def _is_preamble(lines: Sequence[str], index: int) -> bool:
     if not line:
         return index > 0 and lines[index - 1].strip() == "# ///"
     return (line.startswith("#") and not line.startswith("##")) or line.startswith(("!pip", "%pip"))
+
+
+def _source(page: Page, start: int, end: int) -> str:
+    """The lines as pasted, unless they are code that only parses once cleaned."""
+    pasted, cleaned = dedent(page.verbatim(start, end)), dedent(page.lines[start:end])
+    return (
+        cleaned
+        if pasted != cleaned and not parse(pasted) and parse(cleaned) and is_program(cleaned)
+        else pasted
+    )

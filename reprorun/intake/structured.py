@@ -46,10 +46,13 @@ def _json(page: Page, index: int, position: int) -> tuple[Listing | None, int]:
     run = Run(index, index + page.text.count("\n", position, stop) + 1)
     for entry in _json_entries(document):
         keep(run.entries, entry)
-    listing = listing_of(page, run, Trust.INVENTORY)
+    is_dump = isinstance(document, dict) and not {"_meta", "installed", "packages"} & document.keys()
+    listing = listing_of(page, run, Trust.INVENTORY, "partial" if is_dump else "record")
     python = _text(_get(document, "_meta", "requires", "python_version")) or _text(
         _get(document, "environment", "python_full_version")
     )
+    python = python or _text(_get(document, "implementation", "version"))
+    python = python or _text(_get(document, "python", "version") or _get(document, "python"))
     if python and re.fullmatch(r"3[\d.]+", python):
         listing = replace(listing, freeze=replace(listing.freeze, python=python))
     return (listing, run.end) if run.entries else (None, run.end)
@@ -64,12 +67,16 @@ def _json_entries(document: Any) -> Iterator[Entry]:
         listed = document.get("installed") or document.get("install") or document.get("packages")
         if not isinstance(listed, list):
             versions = {
-                stated_package(key): _version(value)
+                stated_package(key): _version(_get(value, "version") or value)
                 for key, value in document.items()
                 if re.fullmatch(NAME, key)
             }
             if any(name in POPULAR and version for name, version in versions.items()):
-                yield from (Entry(name, version) for name, version in versions.items() if name and version)
+                yield from (
+                    Entry(name, version)
+                    for name, version in versions.items()
+                    if name and version and "." in version and name != "implementation"
+                )
             return
         document = listed
     pending = list(reversed(document))

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from reprorun.intake.page import Page
-from reprorun.intake.roles import clause_role, clauses
 from reprorun.model.report import Symptom
 
 _CLASS = r"(?:[A-Za-z_][\w<>]*\.)*+([A-Za-z_]\w*+)"
 _EXCEPTION = re.compile(
-    rf"\n[ \t|]*+(?:E +|\[rank\d+\]: )?(?=[\w.<>]*?(?:Error|Exception|Warning|Interrupt|Exit|NotFound|Iteration)\b){_CLASS}(?:: ?([^\n]*)|[ \t]*(?=\n))"
+    rf"\n[ \t|]*+(?:E +|\[rank\d+\]: )?(?=[\w.<>]*?(?:Error|Exception|Warning|Interrupt|Exit|NotFound"
+    rf"|Iteration)\b){_CLASS}(?:: ?([^\n]*)|[ \t]*(?=\n))"
 )
 _TRACEBACK = re.compile(r"Traceback \(most recent call last\):?")
 _LAST_LINE = re.compile(rf"{_CLASS}(?:: ?(.*))?")
@@ -41,6 +42,7 @@ _CRASHES = {
 }
 _SLIPS = ("NameError", "SyntaxError", "IndentationError", "KeyboardInterrupt")
 _MOST = 50
+_DENIED = re.compile(r"(?:\bno|\bnot|n't|without|never|instead of|rather than) (?:\w+ ){0,2}$")
 
 
 def read_symptoms(page: Page) -> tuple[Symptom, ...]:
@@ -118,7 +120,7 @@ def _traceback_ends(page: Page) -> Iterator[tuple[int, tuple[str, str | None]]]:
 
 
 def _named_in_prose(page: Page) -> Iterator[Symptom]:
-    for _, (index, found) in zip(range(_MOST), page.find(_IN_PROSE), strict=False):
+    for index, found in islice(page.find(_IN_PROSE), _MOST):
         line, column = page.lines[index], page.column(index, found.start())
         head = re.search(r"(?<![\w/])(?:\w+\.)*([A-Z]\w+)$", line[max(column - 80, 0) : column])
         expected = re.search(
@@ -139,14 +141,7 @@ def _named_in_prose(page: Page) -> Iterator[Symptom]:
 
 def _crashes(page: Page) -> Iterator[Symptom]:
     for name, signs in _CRASHES.items():
-        places = [sign for sign in signs if sign in page.lower]
-        for _, (index, found) in zip(
-            range(_MOST),
-            page.find(re.compile("|".join(map(re.escape, places)) or "\0"), lower=True),
-            strict=False,
-        ):
-            column = max(page.column(index, found.start()), 0)
-            clause = [text for offset, text in clauses(page.lines[index][:1000]) if offset <= column][-1]
-            if clause_role(clause) != "good":
-                yield Symptom("crash", name)
-                break
+        present = (re.compile(re.escape(sign)) for sign in signs if sign in page.lower)
+        places = (found for sign in present for _, found in islice(page.find(sign, lower=True), _MOST))
+        if any(not _DENIED.search(page.lower, max(found.start() - 30, 0), found.start()) for found in places):
+            yield Symptom("crash", name)

@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise, takewhile
 
-from reprorun.intake.listing import VERSION, Listing, Trust, as_local, listing_of, take_run
+from reprorun.intake.listing import VERSION, Listing, Run, Trust, as_local, listing_of, take_run
 from reprorun.intake.modules import normalise
 from reprorun.intake.page import Page
 from reprorun.intake.roles import clause_role, role_by_time
@@ -12,44 +13,51 @@ from reprorun.model.report import Entry
 
 _NAME = r"[A-Za-z0-9_][\w.-]{0,99}+"
 _ROW = re.compile(
-    rf"\s*({_NAME})(?:\s+\(!\))?\s++(?:v?({VERSION})|NA|unknown|\(({VERSION})(?:, ([^)]+))?\))(?:\s+(.*))?"
+    rf"\s*({_NAME})(?:\s+(?:\(!\)|\u2705))?\s++(?:v?({VERSION})(?:[<>=]\S*)?|NA|unknown|\(({VERSION})"
+    rf"(?:, ([^)]+))?\))(?:\s+(.*))?"
 )
 _HEADER = re.compile(r"(?i)^\W*(?:package|name|library|module|dependency|component)s?(?: name)?\W+version\b")
 _LISTS = re.compile(r"\b(?:pip\d?|pdm|pipx|rye) list|poetry show")
 _BARS = re.compile(r"[|\u2502\u2503]")
 _PATH = re.compile(r"(?:-e )?(?:/|~/|[A-Za-z]:[\\/]|file:)")
+_ABSENT = re.compile(
+    rf"(?i)\s*{_NAME}\s+\W{{0,3}}(?:not (?:installed|found|available)|none|missing|n/a|unavailable|-+)\W*"
+)
+_ONE_LINE = re.compile(r"Package +Version(?: +[A-Za-z]+)* +-+(?: +-+)+ ")
+_WINDOW = 12
 
 
 def read_table(page: Page, start: int) -> Listing | None:
     line = page.lines[start]
+    if header := _ONE_LINE.search(line[:300]):
+        pairs = re.findall(rf"(?<!\S)({_NAME}) +({VERSION})(?: +(/\S+))?", line[header.end() :])
+        entries = [entry for pair in pairs for entry in installed_row(" ".join(pair)) or ()]
+        return listing_of(
+            page, Run(start, start + 1, {entry.name: entry for entry in entries}), Trust.INVENTORY
+        )
     if not installed_row(line):
         return None
     above = page.before(start, 4)
     headed = any(_HEADER.search(text) or _LISTS.search(text) for text in above)
-    near = page.lines[start : min(start + 4, page.block_at(start).end)]
+    near = takewhile(str.strip, page.lines[start : min(start + _WINDOW, page.block_at(start).end)])
     rows = [found for found in map(_ROW.fullmatch, map(_without_bars, near)) if found]
-    described = (len(rows) > 1 and all(row[5] and "  " in row[0].strip() and row[2] for row in rows)) or any(
-        row[5] and len(row[5].split()) > 2 and _is_aligned(rows) for row in rows
-    )
-    if (headed and not _BARS.search(line)) or (headed and "\u2502" in line):
+    if (headed and "|" not in line[:40]) or (_has_versions(rows, above) and _is_from_a_tool(rows)):
         return listing_of(page, take_run(page, start, installed_row), Trust.INVENTORY)
-    if not _looks_like_versions(rows, headed) or (
-        rows[0][5] and not described and not _is_remark(rows[0][5])
-    ):
+    if not (headed or _has_versions(rows, above)) or _module_row(line) is None:
         return None
-    if described or all(row[3] for row in rows):
-        return listing_of(page, take_run(page, start, installed_row), Trust.INVENTORY)
     run = take_run(page, start, _module_row)
-    if not page.block_at(start).fenced and not _is_aligned(rows):
+    if not _is_aligned(rows):
         run.entries = {name: replace(entry, rough=True) for name, entry in run.entries.items()}
-        run.unread = []
+    # Free text between the rows of a dump is the rule, not damage.
+    run.unread = []
     return listing_of(page, run, Trust.DUMP, "partial")
 
 
 def read_comparison(page: Page, start: int) -> list[Listing]:
     """A table with a column for each side, such as `| package | works | fails |`."""
-    header = next(iter(page.before(start, 2)[-1:]), "")
-    header = next((line for line in page.before(start, 2) if re.search(r"[A-Za-z]", line)), header)
+    if len(_cells(page.lines[start])) < 3:
+        return []
+    header = next((line for line in page.before(start, 2) if re.search(r"[A-Za-z]", line)), "")
     titles = _cells(header)
     roles = [clause_role(title) or role_by_time([title]) for title in titles]
     if not {"good", "bad"} <= set(roles) or not _module_row(" ".join(_cells(page.lines[start])[:2]) + " "):
@@ -83,19 +91,22 @@ def installed_row(line: str) -> list[Entry] | None:
 
 def _module_row(line: str) -> list[Entry] | None:
     """A row that may name a module, or something that is no package at all."""
-    found = _ROW.fullmatch(_without_bars(line))
+    text = _without_bars(line)
+    found = _ROW.fullmatch(text)
     if not found:
-        return None
+        return [] if _ABSENT.fullmatch(text) else None
     version = found[2] or found[3]
-    if found[1].lower() == "python":
-        return [Entry("python", version)]
     if found[5] and not _is_remark(found[5]):
         return None
+    if found[1].lower() == "python":
+        return [Entry("python", version)] if re.match(r"3\.\d", version or "") else []
     # pip list shows the empty stand-ins, such as sklearn 0.0, under their own names.
-    name = normalise(found[1]) if version and version.startswith("0.0") else stated_package(found[1])
-    if name and found[5] and _PATH.match(found[5]):
+    name = normalise(found[1]) if version in ("0.0", "0.0.1") else stated_package(found[1])
+    if not name or (version and "." not in version and name != "pywin32"):
+        return []
+    if found[5] and _PATH.match(found[5]):
         return installed_row(line)
-    return [Entry(name, version, rough=name == "opencv-python")] if name else []
+    return [Entry(name, version, rough=name == "opencv-python")]
 
 
 def _cells(line: str) -> list[str]:
@@ -104,15 +115,18 @@ def _cells(line: str) -> list[str]:
 
 
 def _without_bars(line: str) -> str:
+    text = line.strip()
+    if text[:1] in "|\u2502" or (" | " in text[:40] and "ython" not in text[:7]):
+        return "  ".join(_cells(text))
     return (
-        "  ".join(_cells(line))
-        if line.lstrip()[:1] in "|\u2502" or (" | " in line[:40] and "ython" not in line[:7])
-        else line.rstrip()
+        text
+        if text[0].isalpha()
+        else re.sub(r"^(?:[-*+] |[^\x00-\x7f\w]+)\s*", "", text).replace("`", "").replace("**", "")
     )
 
 
 def _is_remark(text: str) -> bool:
-    return bool(text.startswith(("(", "#")) or _PATH.match(text))
+    return bool(text.startswith(("(", "#", "[", "|")) or _PATH.match(text))
 
 
 def _is_aligned(rows: list[re.Match[str]]) -> bool:
@@ -123,9 +137,27 @@ def _is_aligned(rows: list[re.Match[str]]) -> bool:
     )
 
 
-def _looks_like_versions(rows: list[re.Match[str]], headed: bool) -> bool:
+def _is_from_a_tool(rows: list[re.Match[str]]) -> bool:
+    """pip and poetry sort their rows, and never print a module's name or leave out a version."""
+    names = [normalise(row[1]) for row in rows]
+    if len(rows) < 2 or not all(row[2] or row[3] for row in rows):
+        return False
+    in_order = sum(first < second for first, second in pairwise(names)) >= 0.8 * (len(names) - 1)
+    if all(row[3] for row in rows) or (
+        in_order and sum(bool(row[5] and not _is_remark(row[5])) for row in rows) * 2 > len(rows)
+    ):
+        return True
+    is_modules = any(
+        row[1].lower() == "python" or stated_package(row[1]) not in (None, name)
+        for row, name in zip(rows, names, strict=True)
+    )
+    return in_order and len(rows) > 3 and _is_aligned(rows) and not is_modules
+
+
+def _has_versions(rows: list[re.Match[str]], above: list[str]) -> bool:
+    """Whether the rows are packages, and not a program's output."""
     named = [(stated_package(row[1]), row[2] or row[3] or "") for row in rows]
     if any(name in POPULAR and "." in version for name, version in named):
-        return len(rows) > 1 or headed or not rows[0][5]
+        return True
     exact = sum(bool(name and re.match(r"\d+\.\d+\.\d+(?!\.\d+$|\d)", version)) for name, version in named)
-    return exact > 1 or (headed and bool(rows))
+    return exact + any(_ABSENT.fullmatch(line) or "ependencies" in line for line in above[:1]) > 1

@@ -18,9 +18,11 @@ _FRAME = re.compile(
 )
 _ARROW = re.compile(rf"[\s*-]*({NAME})(?::? +|==)v?({VERSION}) +(?:-+>|=>|\u2192) +(?:\1==)?v?({VERSION})\s*")
 _COLUMNS = re.compile(r"(\S+(?: @ \S+)?)?\s+([|<>])(?:\s+(\S+(?: @ \S+)?))?\s*|(\S+==\S+)\s+\4\s*")
-_CHANGE = re.compile(
-    rf"\n(?:[-+<>] ?{NAME}(?:==?\d| @ |\s+\d)|[^\n]{{1,100}}?(?:\d +(?:-+>|=>|\u2192) |\t[ |<>]{{0,8}}["
-    rf"|<>]|  [|<>](?: |\n)))"
+_CHANGE = (
+    re.compile(rf"\n(?:[-+<>] ?|\s{{8,80}}+>\s){NAME}(?:==?\d| @ |\s++\d)"),
+    re.compile(r"> (?<=[-=]> )v?[\w.=-]{0,100}\d\.\d"),
+    re.compile(r"\u2192 "),
+    re.compile(r"==\S{1,100}+\s{1,100}+[|<]"),
 )
 
 Sides = tuple[str | None, str | None]
@@ -29,7 +31,7 @@ Sides = tuple[str | None, str | None]
 def read_diffs(page: Page, taken: set[int]) -> list[Listing]:
     listings: list[Listing] = []
     done = 0
-    for index, _ in page.find(_CHANGE):
+    for index in sorted({index for pattern in _CHANGE for index, _ in page.find(pattern)}):
         if index < done or index in taken:
             continue
         start, end = _extent(page, index, done)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from reprorun.errors import InputError
 from reprorun.intake.compare import same_release
 from reprorun.intake.listing import Listing, Trust, partial
 from reprorun.intake.locations import with_unstamped_builds
@@ -11,11 +12,12 @@ from reprorun.intake.mentions import Mention
 from reprorun.intake.page import Page, command_of
 from reprorun.intake.platforms import PythonHint, best_python
 from reprorun.intake.roles import Role, clauses, line_role, nearest_role, opposite, role_by_time
+from reprorun.intake.symptoms import last_line_of_traceback
 from reprorun.model.report import Entry, Freeze
 
 _INSTALLS = (Trust.COMMAND, Trust.LOG)
 _POINTS_BACK = re.compile(r"(?i)\babove\b|^\W*(?:(?:with )?(?:that|those)\b|which\b)|^\^")
-_MOST_ENVIRONMENTS = 20
+_MOST_ENVIRONMENTS = 100
 _WHOLE_FREEZE = 15  # entries, from which a passing remark in prose adds nothing
 _GOES_ON = re.compile(r"(?:it|this|that|the|I|everything|all|there|is|then|works|fails|crashes|and)\b")
 
@@ -27,6 +29,7 @@ class _Group:
     role: Role | None
     listings: list[Listing] = field(default_factory=list)
     versions: dict[str, tuple[str, Trust]] = field(default_factory=dict)
+    hints: list[PythonHint] = field(default_factory=list)
 
     def add(self, listing: Listing) -> None:
         self.listings.append(listing)
@@ -49,34 +52,31 @@ def gather(
     """The report's environments, the failing one first."""
     groups = _group(page, listings)
     _settle_roles(page, groups)
-    spans = [(group.listings[0].start, group.listings[-1].end) for group in groups]
-    pythons = [
-        _own_hints(page, place, spans, hints) if len(groups) > 1 else [] for place in range(len(groups))
-    ]
-    found = sorted(
-        zip(groups, pythons, strict=True), key=lambda pair: ("bad", None, "good").index(pair[0].role)
+    if len(groups) > 1:
+        _share_out(page, groups, hints)
+    groups = _with_mentions(
+        sorted(groups, key=lambda group: ("bad", None, "good").index(group.role)), mentions
     )
-    groups = _with_mentions([group for group, _ in found], mentions)
     freezes = _completed(groups)
-    own = [own for _, own in found] + [[]] * (len(groups) - len(found))
+    usable = [hint for hint in hints if hint.role != "good"]
+    of_others = {hint for group in groups[1:] for hint in group.hints}
     general = best_python(
-        (
-            hint
-            for hint in hints
-            if hint.role != "good" and not any(hint in mine for mine in own[1:] if len(mine) < 50)
-        ),
-        freezes[0].python if freezes else None,
+        groups[0].hints or [hint for hint in usable if hint not in of_others] or usable, freezes[0].python
     )
-    good_hints = [hint for hint in hints if hint.role == "good"]
-    freezes = [
-        replace(
-            freeze,
-            python=best_python(mine or (good_hints if freeze.role == "good" else []), freeze.python)
-            or general,
-        )
-        for freeze, mine in zip(freezes, own, strict=True)
+    working = [hint for hint in hints if hint.role == "good"]
+    pythons = [general] + [
+        best_python(group.hints or (working if group.role == "good" else []), freeze.python) or general
+        for group, freeze in zip(groups[1:], freezes[1:], strict=True)
     ]
-    return tuple(_labelled([freeze for freeze in freezes if freeze.entries or freeze.unread]))
+    return tuple(
+        _labelled(
+            [
+                replace(freeze, python=python)
+                for freeze, python in zip(freezes, pythons, strict=True)
+                if freeze.entries or freeze.unread
+            ]
+        )
+    )
 
 
 def _agree(first: str, second: str) -> bool:
@@ -86,38 +86,26 @@ def _agree(first: str, second: str) -> bool:
 
 def _group(page: Page, listings: Sequence[Listing]) -> list[_Group]:
     groups: list[_Group] = []
+    last: _Group | None = None
     floor = 0
     for listing in listings:
-        role = listing.role or _lead_in_role(page, listing, floor)
-        if groups and listing.trust in _INSTALLS and _ran_and_failed(page, floor, listing.start):
-            groups[-1].role = groups[-1].role or "bad"
-            role = role or (
-                "good"
-                if groups[-1].differs(listing) and not _ran_and_failed(page, listing.end, listing.end + 60)
-                else None
-            )
+        if not (last and _continues_log(page, last.listings[-1], listing)):
+            last = _group_for(page, listing, groups, floor)
+        last.add(listing)
         floor = max(floor, listing.end)
-        group = next(
-            (group for group in reversed(groups) if _fits(group, listing, role, strictly=True)), None
-        )
-        group = group or next(
-            (group for group in reversed(groups) if _fits(group, listing, role, strictly=False)), None
-        )
-        if group is None and len(groups) == _MOST_ENVIRONMENTS:
-            continue
-        if group is None:
-            groups.append(group := _Group(role))
-        group.role = listing.role or group.role or (role if group.shares(listing) and role == "bad" else None)
-        group.add(listing)
     return groups
 
 
 def _lead_in_role(page: Page, listing: Listing, floor: int) -> Role | None:
     lines = page.before(listing.start, 5, floor)
     block = page.block_at(listing.start)
-    if listing.trust == Trust.LOG or (listing.trust == Trust.COMMAND and block.fenced):
+    if listing.trust == Trust.LOG or (
+        listing.trust == Trust.COMMAND and (block.fenced or command_of(page.lines[listing.start]))
+    ):
         # A log's own errors and test results label nothing: only comments and the words above it do.
         lines = [line for line in lines if line.startswith("# ") or (not block.fenced and _is_caption(line))]
+    elif floor:
+        lines = [line for line in lines if not last_line_of_traceback(line)]
     if block.fenced and block.start >= floor:
         lines += page.before(block.start, 2, floor)
     own = page.lines[listing.start]
@@ -126,12 +114,19 @@ def _lead_in_role(page: Page, listing: Listing, floor: int) -> Role | None:
     return nearest_role(line for line in lines if not (floor and re.search(r"(?i)\babove\b[^.]*\.?$", line)))
 
 
-def _ran_and_failed(page: Page, start: int, end: int) -> bool:
+def _outcome(page: Page, start: int, end: int) -> Role | None:
+    """How a script fared that was run in these lines, if one was."""
     lines = page.lines[start : min(end, start + 60)]
-    ran = len(lines) > 1 and any(
-        "py" in line and re.match(r"python|pytest", command_of(line) or "") for line in lines[:20]
+    if not any(
+        "py" in line and re.match(r"python\S* (?!-V|--version|-m pip)|pytest", command_of(line) or "")
+        for line in lines[:20]
+    ):
+        return None
+    return (
+        "bad"
+        if any(re.search(r"Traceback|\wError\b|Segmentation|\d failed", line[:200]) for line in lines)
+        else "good"
     )
-    return ran and any(re.search(r"Traceback|\wError\b|Segmentation", line[:200]) for line in lines)
 
 
 def _fits(group: _Group, listing: Listing, role: Role | None, strictly: bool) -> bool:
@@ -183,18 +178,18 @@ def _settle_pair(page: Page, groups: list[_Group]) -> None:
         group.role = role
 
 
-def _own_hints(
-    page: Page, place: int, spans: list[tuple[int, int]], hints: Sequence[PythonHint]
-) -> list[PythonHint]:
-    """Hints in the listing's own lines and its lead-in."""
-
-    def reach(place: int) -> int:
-        start, floor = spans[place][0], spans[place - 1][1] if place else 0
+def _share_out(page: Page, groups: list[_Group], hints: Sequence[PythonHint]) -> None:
+    """Gives each group the signs of a Python in its own lines and its lead-in."""
+    starts, floor = [], 0
+    for group in groups:
+        start = group.listings[0].start
         block = page.block_at(start)
-        return min(start, max(floor, (block.start if block.fenced else start - 16) - 5))
-
-    end = reach(place + 1) if place + 1 < len(spans) else spans[place][1] + 6
-    return [hint for hint in hints if reach(place) <= hint.index < max(end, spans[place][1])]
+        starts.append(min(start, max(floor, (block.start if block.fenced else start - 16) - 5)))
+        floor = group.listings[-1].end
+    for group, start, end in zip(groups, starts, [*starts[1:], floor + 6], strict=True):
+        group.hints = [
+            hint for hint in hints if start <= hint.index < end and hint.role in (None, group.role)
+        ]
 
 
 def _with_mentions(groups: list[_Group], mentions: Sequence[Mention]) -> list[_Group]:
@@ -330,3 +325,40 @@ def _use_words_below(page: Page, groups: list[_Group]) -> None:
         )
         if role and (follows or points_back or (group is groups[-1] and not group.role)):
             group.role = role
+
+
+def _continues_log(page: Page, earlier: Listing, listing: Listing) -> bool:
+    if not earlier.trust == listing.trust == Trust.LOG or page.block_at(earlier.start) != page.block_at(
+        listing.start
+    ):
+        return False
+    between = page.lines[max(earlier.end, listing.start - 8) : listing.start]
+    return not any(line.startswith(("#", "$", "<")) or line.endswith((":", "*")) for line in between)
+
+
+def _group_for(page: Page, listing: Listing, groups: list[_Group], floor: int) -> _Group:
+    """The group that the listing belongs to, which is added to `groups` when it is new."""
+    role = listing.role or _lead_in_role(page, listing, floor)
+    if groups and listing.trust in _INSTALLS and _outcome(page, floor, listing.start) == "bad":
+        groups[-1].role = groups[-1].role or "bad"
+        if (
+            not role
+            and groups[-1].differs(listing)
+            and _outcome(page, listing.end, len(page.lines)) == "good"
+        ):
+            role = "good"
+    fitting = (
+        group
+        for strictly in (True, False)
+        for group in reversed(groups)
+        if _fits(group, listing, role, strictly)
+    )
+    group = next(fitting, None)
+    if group is None:
+        if len(groups) == _MOST_ENVIRONMENTS:
+            raise InputError(
+                f"the report lists over {_MOST_ENVIRONMENTS} environments: cut it to those that matter"
+            )
+        groups.append(group := _Group(role))
+    group.role = listing.role or group.role or (role if role == "bad" and group.shares(listing) else None)
+    return group

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from reprorun.intake.modules import STDLIB, distributed_module, package_for
 from reprorun.model.report import Import
 
-_STATEMENT = r"(?m)(?:^([ \t]*)|;[ \t]*)(?:lazy )?((?:from [\w.]+ )?import [\w.*, ]*\(?)"
+_STATEMENT = r"(?:^\s*|;\s*)(?:lazy )?((?:from [\w.]+ )?import [\w.*, ]*\(?)"
 _STRING_OR_COMMENT = r'''(?s)""".*?"""|\'\'\'.*?\'\'\'|"[^"\n]*"|'[^'\n]*'|#[^\n]*'''
 
 
@@ -26,9 +26,13 @@ def imported_modules(source: str) -> Iterator[tuple[str, bool]]:
     if tree := parse(source):
         yield from _walk(tree, optional=False)
         return
-    for indent, statement in re.findall(_STATEMENT, re.sub(_STRING_OR_COMMENT, "", source)):
-        if tree := parse(statement.replace("(", "_").rstrip(", ")):
-            yield from _walk(tree, optional=bool(indent))
+    guarded = False
+    for line in re.sub(_STRING_OR_COMMENT, "", source).splitlines():
+        if line.rstrip().endswith(":"):
+            guarded = bool(re.match(r"\s*(?:try|except|el|if (?!__name__))", line))
+        for statement in re.findall(_STATEMENT, line) if "import " in line else ():
+            if tree := parse(statement.replace("(", "_").rstrip(", ")):
+                yield from _walk(tree, optional=guarded and line[0].isspace())
 
 
 def third_party_imports(sources: Iterable[str], local: Collection[str] = ()) -> tuple[Import, ...]:

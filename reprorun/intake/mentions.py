@@ -15,9 +15,9 @@ from reprorun.model.report import Entry
 _VERSION = r"\d+(?:\.\d+)++(?:\.?(?:a|b|rc|post|dev)\d*)*(?:\+\w+(?:\.\w+)*)?(?![\w%+]|\.[\w*])"
 _ANY_VERSION = re.compile(r"\.(?<=\d\.)\d[^\n]*")
 _NAMED = re.compile(
-    rf"(?<![\w./\\-])([A-Za-z][\w.-]{{0,60}}?)(?:\[[\w,]+\])?[`*'\"]*"
-    rf"( ?===? ?| ?[:=@] ?|-|(?:'s)? (?:[Vv]ersion|ver\.?)(?: is|:)? | is (?:at |version )?| \("
-    rf"| +)[`*'\"]*[Vv]?({_VERSION})"
+    r"(?<![\w./\\-])([A-Za-z]\w*+(?:[.-][A-Za-z]\w*+|-\d++(?!\.))*+)(?:\[[\w,]+\])?[`*'\"]*+"
+    r"( ?===? ?| ?[:=@] ?|-|(?:'s)? (?:[Vv]ersion|ver\.?)(?: is|:)? | is (?:at |version )?| \(| ++)"
+    rf"[`*'\"]*+[Vv]?({_VERSION})"
 )
 _BARE = re.compile(
     rf"(?:^\s*|\b(?:with|on|in|to|since|under|using|version|and|not|is|for) )`?[Vv]?({_VERSION})"
@@ -46,10 +46,11 @@ _TOOL_LINE = re.compile(
 _FILLER = re.compile(
     r"(?i)\b(?:and|with|on|using|versions?|plus|lts|i'm|i am|i use|i have|running)\b|\([^()]*\)|[\W_]"
 )
-_QUESTION = re.compile(r"\n(?:#+ |\*\*)?([^\n]{0,60}[Vv]ersion[^\n]{0,50})\n[\s]{0,8}`?[Vv]?(?=\d)")
+_QUESTION = re.compile(r"ersion[^\n]{0,50}+\n\s{0,8}+`?[Vv]?(?=\d)")
 _PROBE = re.compile(r"\b(\w+)\.__version__[)\"' ]*$")
 _GLUE = ("with", "on", "in", "to", "since", "version", "and", "is", "for", "v")
 _LONGEST_LINE = 2000
+_LIST_LABEL = re.compile(r"(?i)version|environment|packages|installed|dependenc|libraries")
 
 
 @dataclass(frozen=True)
@@ -61,39 +62,19 @@ class Mention:
 
 
 def read_mentions(page: Page, taken: Collection[int], known: Collection[str]) -> Iterator[Mention]:
-    stems = {name.partition("-")[0] for name in known} | {
-        "sklearn",
-        "pytorch",
-        "pil",
-        "cv2",
-        "yaml",
-        "bs4",
-        "tf",
-        "drf",
-        "jinja",
-        "dateutil",
-    }
     for index, _ in page.find(_ANY_VERSION):
         line = page.lines[index]
         if index in taken or _TOOL_LINE.match(line):
             continue
-        words = re.findall(r"[a-z][a-z0-9]*", line[:_LONGEST_LINE].lower())
-        if (len(words) < 12 or "==" in line or "," in line or not stems.isdisjoint(words)) and command_of(
-            line
-        ) is None:
-            yield from _in_line(page, index, known)
-    for index, found in page.find(_QUESTION):
-        answer = re.match(_VERSION, page.text[found.end() : found.end() + 60])
-        if answer and (name := key_name(found[1].strip("*: ") or "?")):
-            yield Mention(Entry(name, answer[0], rough=True), Trust.TYPED, index)
+        named = list(_NAMED.finditer(line, 0, len(line) if "==" in line else _LONGEST_LINE))
+        if named and _may_name_packages(line, named, known) and command_of(line) is None:
+            yield from _in_line(page, index, named, known)
+    yield from _answers(page)
     yield from _probes(page)
 
 
-def _in_line(page: Page, index: int, known: Collection[str]) -> Iterator[Mention]:
+def _in_line(page: Page, index: int, named: list[re.Match[str]], known: Collection[str]) -> Iterator[Mention]:
     line = page.lines[index]
-    named = list(_NAMED.finditer(line if "==" in line else line[:_LONGEST_LINE]))
-    if not named:
-        return
     is_list = _is_list(line, named, known)
     if page.block_at(index).fenced and not is_list and not line.startswith(("IPython ", "#")):
         return
@@ -156,7 +137,7 @@ def _is_list(line: str, named: list[re.Match[str]], known: Collection[str]) -> b
     if not labelled and _FILLER.sub("", label[:200]):
         return False
     return (
-        bool(re.search(r"(?i)version|environment|packages|installed|dependenc|libraries", label))
+        bool(_LIST_LABEL.search(label))
         or any(
             stated_package(match[1]) in known or match[1].lower() == "python" or "==" in match[2]
             for match in named
@@ -194,3 +175,23 @@ def _probes(page: Page) -> Iterator[Mention]:
         )
         if asked and answer and (name := stated_package(aliases.get(asked[1]) or asked[1])):
             yield Mention(Entry(name, answer[1], rough=name == "opencv-python"), Trust.DUMP, index)
+
+
+def _may_name_packages(line: str, named: list[re.Match[str]], known: Collection[str]) -> bool:
+    """A quick test that spares the lines of a long log all further reading."""
+    return any(
+        stated_package(match[1]) in known
+        or "==" in match[2]
+        or match[1].lower() in ("python", "from")
+        or match[3].count(".") > 1
+        for match in named
+    ) or (":" in line and "ersion" in line)
+
+
+def _answers(page: Page) -> Iterator[Mention]:
+    """An issue form's "### Pillow version", and the number under it."""
+    for index, found in page.find(_QUESTION):
+        answer = re.match(_VERSION, page.text[found.end() : found.end() + 60])
+        question = page.lines[index].strip("#*: ")
+        if answer and len(question) < 100 and (name := key_name(question)):
+            yield Mention(Entry(name, answer[0], rough=True), Trust.TYPED, index)

@@ -5,6 +5,7 @@ A CommonMark parser does not fit: it takes `>>>` for three quotes, and hides a f
 
 import html
 import re
+import sys
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -65,9 +66,11 @@ class Page:
         self._starts = [block.start for block in self.blocks]
         self._breaks = [number for number, _ in self.find(re.compile(f"\n{POST_BREAK}"))]
 
-    def find(self, pattern: re.Pattern[str], *, lower: bool = False) -> Iterator[tuple[int, re.Match[str]]]:
+    def find(
+        self, pattern: re.Pattern[str], *, lower: bool = False, within: tuple[int, int] = (0, sys.maxsize)
+    ) -> Iterator[tuple[int, re.Match[str]]]:
         """Each match outside code, with the index of its line."""
-        for found in pattern.finditer(self.lower if lower else self.text):
+        for found in pattern.finditer(self.lower if lower else self.text, *within):
             index = bisect_right(self._offsets, found.start()) - 1
             if index < len(self.lines) and index not in self.code:
                 yield index, found

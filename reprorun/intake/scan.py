@@ -19,11 +19,11 @@ from reprorun.intake.tables import read_comparison, read_table
 # A few words and then a version or a URL: no other line can start a listing.
 _ROW = re.compile(
     r"\n[^\w\n]{0,40}+(?:\[\w+\] |\d+[.)] )?(?:"
-    r"[\w.-]++(?:\[[\w, .-]*+\])?[^\w\n]{0,80}+(?:v?\d|NA\b|installed|required:|(?<=@ )\w|(?<=://)\w"
-    r"|(?<=\+)(?:http|ssh))"
-    r"|[^\n:=]{0,70}+[:=][^\w\n]{0,40}+(?:(?:[Vv]ersion |[Vv])?\d++(?:\.|\n)|[\w.-]++(?:==|(?<=\d)[ \n]))"
-    r"|[\w`.-]++ [Vv]ersion v?\d|Package +Version|dependencies:|Name: |(?<=-)(?:[er] |editable"
-    r"|(?:extra-)?index-url)|conda: |[\w-]++\s++[\w/.-]++::)"
+    r"[\w.-]++(?:\[[\w, .-]*+\])?[^\w\n]{0,80}+(?:v?\d|NA\b|required:|(?<=@ )\w|(?<=://)\w|(?<=\+)(?:http"
+    r"|ssh)|[Vv]ersion|[\w/.-]++::[\w-]++\.)"
+    r"|[^\n:=<>]{0,70}+:[^\w\n]{0,40}+(?:(?:[Vv]ersion |[Vv])?\d++[.\n]|installed|[\w.-]++(?:==|(?<=\d)"
+    r"(?<=\.\d)[ \n]|(?<=\.\d\d)[ \n]))"
+    r"|dependencies:|Name: |(?<=-)(?:[er] |editable|(?:extra-)?index-url)|conda: )"
 )
 
 

@@ -14,7 +14,7 @@ from reprorun.intake.requirements import read_requirement
 from reprorun.model.report import Freeze
 
 _INSTALL = re.compile(r" (?:install|add|create|--with)\b[^\n]*")
-_RUN = re.compile(r"py(?:thon[\d.]*(?:\.exe)?|\.?test|py3?)?(?: [^\n]*|(?=[\n`]))")
+_RUN = re.compile(r"py(?<![\w.-]py)(?:thon[\d.]*+t?(?:\.exe)?|\.?test|py3?)?(?: [^\n]*|(?=[\n`]))")
 _PYTHON = re.compile(r"(?:.*[/\\])?(?:python[\d.]*t?|pypy3?|py)(?:\.exe)?")
 _START = re.compile(
     r"\s*(?:- (?:run: )?|run: |\d+\. |\+ )?(?=(?:\w+=\S+ )*(?:sudo )?\S*(?:pip[\d.x]*|python[\d.]*|py"

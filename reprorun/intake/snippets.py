@@ -1,6 +1,7 @@
 """The pieces of code and the named files in a report."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -36,7 +37,12 @@ _UNFENCED_START = re.compile(
     r"|[A-Za-z_][\w.]*+ = |for \w[^\n]{0,200}:\n|try:\n|with \w[^\n]{0,200}:\n)"
 )
 _PROMPT_LINE = re.compile(r"\n[ \t]{0,12}+(?:>>>|In ?\[[\d ]*+\]:)")
-_CAT = re.compile(r"(?:cat|type) [^\n]*|<<-? ?['\"]?[A-Z]+['\"]?[^\n]*|%%writefile [^\n]*")
+_CAT = (
+    re.compile(r"cat [^\n]*"),
+    re.compile(r">type [^\n]*"),
+    re.compile(r"<<-? ?['\"]?[A-Z][^\n]*"),
+    re.compile(r"%%writefile [^\n]*"),
+)
 _INLINE = re.compile(r"`((?:import|from) [\w.]+[^`\n]*)`")
 _OTHER_LANGUAGES = re.compile(
     r"(?i)(?:c|c\+\+|cpp|rust|rs|go|java|js|javascript|ts|typescript|sql|r|julia|diff|patch|dockerfile"
@@ -44,6 +50,10 @@ _OTHER_LANGUAGES = re.compile(
 )
 _MOST = 200
 _TRANSCRIPT_GAP = 200
+_SURE_SIGN = re.compile(
+    r"\n[ \t]{0,12}+(?:import \w|from [\w.]++ import |(?:async )?def \w|class \w|print\()"
+)
+_SIGN_REACH = 100
 
 
 @dataclass(frozen=True)
@@ -106,7 +116,7 @@ def _mask(page: Page, snippet: Snippet) -> None:
 def _shell_files(page: Page) -> Iterator[Snippet]:
     """Here-documents, `%%writefile` cells, and what `cat NAME` printed."""
     done = 0
-    for index, _ in page.find(_CAT):
+    for index in sorted({index for pattern in _CAT for index, _ in page.find(pattern)}):
         line, end = page.lines[index][:300], page.block_at(index).end
         if index < done:
             continue
@@ -281,21 +291,21 @@ def _is_test_output(page: Page, stop: int) -> bool:
 def _unfenced(page: Page) -> Iterator[Snippet]:
     """Code among prose, and code that follows other lines in a fence."""
     done = 0
-    for index, _ in page.find(_UNFENCED_START):
+    signs = [index for index, _ in page.find(_SURE_SIGN)]
+    for index, _ in page.find(_UNFENCED_START) if signs else ():
+        place = bisect_left(signs, index)
+        if index < done or place == len(signs) or signs[place] - index > _SIGN_REACH:
+            continue
         block, line = page.block_at(index), page.lines[index]
         is_quoted_source = line[0] in " \t" and re.match(
             r"\s*(?:File |_{3}|\S+:\d+:|self = )", "".join(page.before(index, 1))
         )
-        if (
-            index < done
-            or is_quoted_source
-            or (
-                block.fenced
-                and (
-                    line[0] in " \t"
-                    or not line.startswith(("import", "from"))
-                    or _OTHER_LANGUAGES.fullmatch(block.info)
-                )
+        if is_quoted_source or (
+            block.fenced
+            and (
+                line[0] in " \t"
+                or not line.startswith(("import", "from"))
+                or _OTHER_LANGUAGES.fullmatch(block.info)
             )
         ):
             continue

@@ -1,6 +1,7 @@
 """Names that tell a package from a word, a C library or a row about the machine."""
 
 import re
+from functools import lru_cache
 
 from reprorun.intake.modules import STDLIB, normalise, package_for
 
@@ -113,6 +114,7 @@ _NATIVE_FAMILY = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def stated_package(label: str) -> str | None:
     """The package that a person or a version dump means by `label`; None for what is not a package."""
     name = normalise(label.replace(" ", "-"))

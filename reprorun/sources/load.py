@@ -10,7 +10,8 @@ from reprorun.intake.header import read_header
 from reprorun.intake.imports import third_party_imports
 from reprorun.model.report import Entry, Freeze, Import, Report, Repro
 from reprorun.sources.folders import add_files, read_extra_files
-from reprorun.sources.origins import Opened, file_bytes, freezes_beside, open_source, python_sources
+from reprorun.sources.origins import Opened, freezes_beside, open_source, python_sources
+from reprorun.sources.saved import file_bytes
 from reprorun.sources.text import shown
 
 

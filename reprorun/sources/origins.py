@@ -12,7 +12,7 @@ from reprorun.intake.reqfile import read_clean_file
 from reprorun.model.report import Freeze, Report
 from reprorun.sources.folders import leads_inside, read_folder
 from reprorun.sources.freezes import includes_for, is_url, load_freezes
-from reprorun.sources.saved import MANIFEST, read_manifest
+from reprorun.sources.saved import MANIFEST, file_bytes, read_manifest
 from reprorun.sources.text import as_utf8, read_bytes, read_text
 
 
@@ -64,10 +64,6 @@ def freezes_beside(opened: Opened) -> tuple[tuple[Freeze, ...], str]:
             if present(name):
                 return load_freezes(str(folder / name)), name
     return (), ""
-
-
-def file_bytes(report: Report) -> dict[str, bytes]:
-    return {name: text.encode(errors="replace") for name, text in report.files.items()} | report.binaries
 
 
 def python_sources(files: dict[str, bytes]) -> dict[str, str]:

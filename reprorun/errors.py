@@ -17,3 +17,13 @@ class SetupError(ReprorunError):
 
 class OutageError(SetupError):
     """The index or the engine did not answer. Trying again may help, so this is never remembered."""
+
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class CancelledError(ReprorunError):
+    """The run was interrupted while this step was at work."""
+
+    exit_status = 130

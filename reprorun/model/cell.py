@@ -15,6 +15,7 @@ class Needs:
     absent: tuple[str, ...] = ()  # names that stay out, whoever requires them
     latest: tuple[str, ...] = ()
     as_of: date | None = None
+    around: date | None = None  # like as_of, but a later release may stand in where no earlier one fits
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,9 @@ class Cell:
     python: str  # the request, "3.11"
     needs: Needs = field(default_factory=Needs)
     env: dict[str, str] = field(default_factory=dict)
+    lacks: tuple[
+        str, ...
+    ] = ()  # packages that another freeze of the matrix has: to miss one is the script's failure
     # The axes other than Python and freeze: {"OMP_NUM_THREADS": "1", "numpy": "1.26.4", "as-of": "2022-03-01"}.
     # None stands for an unset variable, or for a package as the freeze has it.
     variant: dict[str, str | None] = field(default_factory=dict)

@@ -1,6 +1,7 @@
 """Exactly what a cell installs, and how that departs from what was asked."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 DriftKind = Literal["moved", "dropped", "added", "inferred", "substituted"]
@@ -64,6 +65,7 @@ class Package:
     requires: tuple[str, ...] = ()  # the names that it depends on in this cell
     foreign: bool = False  # the URL is a stranger's, so it is fetched without the user's credentials
     revision: str | None = None  # for a checkout: the commit, with "+dirty" for uncommitted changes
+    origin: str | None = None  # the remote URL, when `url` is our own copy of it
 
     @property
     def is_source(self) -> bool:
@@ -77,6 +79,15 @@ class Lock:
     drift: tuple[Drift, ...] = ()
     notes: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def versions(self) -> dict[str, str]:
         return {package.name: package.version for package in self.packages}
+
+
+@dataclass(frozen=True)
+class Build:
+    """What came of building a source package for one kind of Python."""
+
+    wheel: Package | None = None
+    failure: str | None = None
+    time_limit: float | None = None  # the limit that it ran into, when that is the failure

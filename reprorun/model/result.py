@@ -77,6 +77,16 @@ class Run:
 
 
 @dataclass(frozen=True)
+class RunSummary:
+    id: str
+    kind: str
+    started: datetime
+    name: str
+    engine: str
+    outcomes: dict[str, int]
+
+
+@dataclass(frozen=True)
 class PlannedCell:
     number: int
     python: str

@@ -31,7 +31,7 @@ def _require(format: str, supported: Sequence[str]) -> None:
         raise ValueError(f"Format {format!r} is not available here. Use one of: {', '.join(supported)}.")
 
 
-def _lay_out(page: Page, format: str, colour: bool, width: int) -> str:
+def render_page(page: Page, format: str, colour: bool, width: int) -> str:
     if format == "table":
         from reprorun.render.formats import table
 
@@ -69,7 +69,7 @@ def render_run(
         from reprorun.render.describe.appendix import Entry, with_appendix
 
         page = with_appendix(page, [Entry(f"cell {cell.number}", cell) for cell in run.cells], figures)
-    return _lay_out(page, format, colour, width)
+    return render_page(page, format, colour, width)
 
 
 def render_cell(
@@ -96,7 +96,7 @@ def render_cell(
         return render_run(replace(run, cells=(cell,), planned=1), format)
     from reprorun.render.describe.cell import describe_cell
 
-    return _lay_out(describe_cell(run, cell, figures.get(number, {})), format, colour, width)
+    return render_page(describe_cell(run, cell, figures.get(number, {})), format, colour, width)
 
 
 def render_plan(cells: Sequence[PlannedCell], format: str, *, colour: bool = False, width: int = 100) -> str:
@@ -107,7 +107,7 @@ def render_plan(cells: Sequence[PlannedCell], format: str, *, colour: bool = Fal
         return plan_document(cells)
     from reprorun.render.describe.plan import describe_plan
 
-    return _lay_out(describe_plan(cells), format, colour, width)
+    return render_page(describe_plan(cells), format, colour, width)
 
 
 def render_bisection(
@@ -132,7 +132,7 @@ def render_bisection(
 
         entries = [Entry(f"{side} end", end.result) for side, end in ends(bisection).items()]
         page = with_appendix(page, entries, figures)
-    return _lay_out(page, format, colour, width)
+    return render_page(page, format, colour, width)
 
 
 def render_minimized(minimized: Minimized, format: str, *, colour: bool = False, width: int = 100) -> str:
@@ -143,7 +143,7 @@ def render_minimized(minimized: Minimized, format: str, *, colour: bool = False,
         return document(minimized)
     from reprorun.render.describe.search import describe_minimized
 
-    return _lay_out(describe_minimized(minimized, for_others=format != "table"), format, colour, width)
+    return render_page(describe_minimized(minimized, for_others=format != "table"), format, colour, width)
 
 
 def render_night(
@@ -173,4 +173,4 @@ def render_night(
             Entry(f"cell {c.result.number}, {c.repro}", c.result, history(night, c)) for c in night.cells
         ]
         page = with_appendix(page, entries, figures)
-    return _lay_out(page, format, colour, width)
+    return render_page(page, format, colour, width)

@@ -1,0 +1,3 @@
+from reprorun.cli import main
+
+main()

@@ -1,0 +1,71 @@
+"""The history file's format, and opening it."""
+
+import contextlib
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from reprorun.errors import SetupError
+
+# Each step brings the file from one format to the next. A released step never changes.
+_MIGRATIONS = (
+    (
+        # zlib-compressed JSON under its own digest: the scripts, freezes and locks that many cells share.
+        "CREATE TABLE blobs (digest TEXT PRIMARY KEY, data BLOB NOT NULL)",
+        """CREATE TABLE runs (
+            serial INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, started TEXT NOT NULL,
+            name TEXT NOT NULL, engine TEXT NOT NULL, run TEXT NOT NULL)""",
+        """CREATE TABLE cells (
+            run INTEGER NOT NULL REFERENCES runs, number INTEGER NOT NULL, outcome TEXT NOT NULL,
+            repro TEXT NOT NULL, needs TEXT NOT NULL, options TEXT NOT NULL, lock TEXT,
+            cell TEXT NOT NULL, result BLOB NOT NULL, PRIMARY KEY (run, number))""",
+    ),
+)
+FORMAT_VERSION = len(_MIGRATIONS)
+_BUSY_SECONDS = 60
+
+
+@contextlib.contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        fix = (
+            "free some disk space"
+            if "full" in str(error) or "I/O" in str(error)
+            else "move it aside to start anew"
+        )
+        raise SetupError(f"the history in {path} cannot be used ({error}); {fix}") from None
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    with explained(path):
+        connection = sqlite3.connect(
+            path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        connection.execute("PRAGMA synchronous = NORMAL")
+        if _version(connection) != FORMAT_VERSION:
+            _migrate(connection, path)
+        return connection
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    return version
+
+
+def _migrate(connection: sqlite3.Connection, path: Path) -> None:
+    from filelock import FileLock
+
+    # SQLite does not wait its turn when two runners switch a new file to WAL at once.
+    with FileLock(f"{path}.lock"):
+        version = _version(connection)
+        if version > FORMAT_VERSION:
+            connection.close()
+            raise SetupError(f"the history in {path} has format {version}, from a newer reprorun; upgrade")
+        connection.execute("PRAGMA journal_mode = WAL")
+        with connection:
+            connection.execute("BEGIN IMMEDIATE")
+            for statement in (statement for step in _MIGRATIONS[version:] for statement in step):
+                connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

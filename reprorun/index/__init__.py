@@ -1,0 +1,1 @@
+"""The package index, as the user configured it. Only this package ever holds their credentials."""

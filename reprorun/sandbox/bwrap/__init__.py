@@ -1,0 +1,149 @@
+"""The bubblewrap engine: namespaces on this machine, with no daemon and no root."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from reprorun.errors import InputError, SetupError
+from reprorun.home import Home
+from reprorun.model.lock import Platform
+from reprorun.sandbox.bwrap import cgroups, mounts
+from reprorun.sandbox.bwrap.binary import find_bwrap
+from reprorun.sandbox.engine import Capabilities, Channel, Launch, OpenChannels, notable_cpu_features
+
+_PIPE_BYTES = 1 << 20
+
+
+class Bubblewrap:
+    def __init__(self, home: Home) -> None:
+        if sys.platform != "linux":
+            raise SetupError("bubblewrap needs Linux")
+        self._home = home
+        self._bwrap = find_bwrap(home)
+        self._store = home.cache / "store"
+        self._store.mkdir(exist_ok=True)
+        self._etc = mounts.minimal_etc(home)
+        self._cgroups = cgroups.find_delegated()
+        self._channels = OpenChannels()
+        with open("/proc/cpuinfo") as cpuinfo:
+            features = notable_cpu_features(cpuinfo.read(8192))
+        self.capabilities = Capabilities(
+            name="bwrap",
+            store="bwrap",
+            platform=Platform(os.uname().machine, _libc(), features),
+            cores=cgroups.usable_cores(),
+            memory=cgroups.usable_memory(),
+            installs_apt=False,
+            has_compiler=all(shutil.which(name, path="/usr/bin") for name in ("gcc", "g++", "make")),
+            limits_memory=self._cgroups is not None,
+        )
+
+    def start(self, launch: Launch) -> Channel:
+        if launch.apt:
+            raise InputError("--apt needs Docker: bubblewrap uses this machine's own system libraries")
+        try:
+            return self._channels.start(lambda: self._start(launch))
+        except OSError as error:
+            raise SetupError(f"bubblewrap could not be started ({error}); run `reprorun doctor`") from None
+
+    def _start(self, launch: Launch) -> Channel:
+        with contextlib.ExitStack() as cleanup:
+            cgroup = None
+            if self._cgroups and launch.memory:
+                cgroup = cleanup.enter_context(self._cgroups.limited(launch.memory))
+            arguments = mounts.arguments(launch, self._store, self._etc, cgroup)
+            slirp = None
+            if launch.network:
+                from reprorun.sandbox.bwrap.network import Slirp
+
+                slirp = cleanup.enter_context(Slirp(self._home))
+                arguments += slirp.arguments
+            # bwrap waits for its arguments, which gives us the moment to put it in the cgroup.
+            reading, writing = os.pipe()
+            with open(writing, "wb") as pipe, open(reading, "rb"):
+                process = subprocess.Popen(
+                    [self._bwrap, "--args", str(reading), *launch.argv],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    pass_fds=(reading, *(slirp.fds if slirp else ())),
+                    env={},
+                    bufsize=0,
+                    pipesize=_PIPE_BYTES if launch.writes_store else -1,
+                    start_new_session=True,
+                )
+                cleanup.enter_context(process)
+                cleanup.callback(pipe.close)
+                if cgroup:
+                    cgroup.add(process.pid)
+                pipe.write(b"".join(os.fsencode(argument) + b"\0" for argument in arguments))
+            if slirp:
+                slirp.connect()
+            return _Sandbox(process, cleanup.pop_all(), self._channels)
+
+    def close(self) -> None:
+        self._channels.close()
+
+    def remove_store(self) -> None:
+        shutil.rmtree(self._store, ignore_errors=True)
+
+
+def _libc() -> str:
+    with contextlib.suppress(ValueError, OSError):
+        if libc := os.confstr("CS_GNU_LIBC_VERSION"):
+            return libc
+    raise SetupError("bubblewrap cells use this machine's C library, which must be glibc; use Docker")
+
+
+class _Sandbox:
+    def __init__(
+        self, process: subprocess.Popen[bytes], cleanup: contextlib.ExitStack, channels: OpenChannels
+    ):
+        assert process.stdin
+        assert process.stdout
+        assert process.stderr
+        self._process, self._cleanup, self._channels = process, cleanup, channels
+        self._stdin, self._stdout, self._stderr = process.stdin, process.stdout, process.stderr
+        self._closing = threading.Lock()
+        self._complaint: str | None = None
+
+    def send(self, data: bytes) -> None:
+        view = memoryview(data)
+        try:
+            while view:
+                view = view[self._stdin.write(view) :]
+        except ValueError:  # closed by stop()
+            raise BrokenPipeError from None
+
+    def receive(self, size: int) -> bytes:
+        try:
+            return self._stdout.read(size)
+        except ValueError:
+            return b""
+
+    def stop(self) -> None:
+        self._kill()
+        self.close()
+
+    def _kill(self) -> None:
+        """Killing bwrap itself would leave the sandbox's first process running."""
+        pid = self._process.pid
+        if self._process.returncode is None:
+            with contextlib.suppress(OSError):
+                for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+                    os.kill(int(child), signal.SIGKILL)
+
+    def close(self) -> str:
+        with self._closing:
+            if self._complaint is None:
+                self._stdin.close()
+                self._stdout.close()
+                self._complaint = self._stderr.read()[-4096:].decode(errors="replace")
+                self._cleanup.close()
+                self._channels.forget(self)
+            return self._complaint

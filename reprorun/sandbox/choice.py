@@ -1,0 +1,40 @@
+"""Picks the engine."""
+
+import os
+import sys
+from pathlib import Path
+
+from reprorun.errors import InputError, SetupError
+from reprorun.home import Home
+from reprorun.sandbox.engine import Engine
+
+ENGINES = ("docker", "bwrap")
+
+
+def open_engine(name: str, home: Home) -> Engine:
+    """`auto` is Docker when a daemon answers, and bubblewrap otherwise."""
+    if name == "docker":
+        from reprorun.sandbox.docker import Docker
+
+        return Docker(home)
+    if name == "bwrap":
+        from reprorun.sandbox.bwrap import Bubblewrap
+
+        return Bubblewrap(home)
+    if name != "auto":
+        raise InputError(f"there is no engine {name!r}; choose auto, docker or bwrap")
+    problems = {}
+    for candidate in ENGINES if _daemon_is_configured() else reversed(ENGINES):
+        try:
+            return open_engine(candidate, home)
+        except SetupError as error:
+            problems[candidate] = error
+    raise SetupError("no sandbox can be started. " + " ".join(f"{problems[name]}." for name in ENGINES))
+
+
+def _daemon_is_configured() -> bool:
+    """Spares a machine without Docker the import of its SDK."""
+    if sys.platform != "linux" or os.environ.get("DOCKER_HOST") or os.environ.get("DOCKER_CONTEXT"):
+        return True
+    contexts = Path(os.environ.get("DOCKER_CONFIG") or os.path.expanduser("~/.docker"), "contexts")
+    return os.path.exists("/var/run/docker.sock") or os.path.exists(contexts)

@@ -1,0 +1,232 @@
+"""The outcome of one run, and of several."""
+
+import re
+import signal
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from reprorun.model.exit import Exit
+from reprorun.model.result import CellResult, Outcome
+from reprorun.verdict import signature, stacks, symptoms
+from reprorun.verdict.case import Case
+from reprorun.verdict.notes import Notes, Raised
+
+_CRASHES: dict[int, Outcome] = {11: "segfault", 6: "abort"}
+_DUMPS: dict[str, Outcome] = {"Segmentation fault": "segfault", "Aborted": "abort"}
+# The cell's numbers are Linux's, whatever this machine is.
+_LINUX_SIGNALS = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS"  # fmt: skip # noqa: E501
+_PYTEST_MISUSE = {4: "pytest refused its arguments", 5: "pytest found no test to run"}
+
+
+def judge(blank: CellResult, case: Case, ended: Exit, notes: Notes) -> CellResult:
+    """Fills in a result that so far holds only what was known before the run."""
+    stderr, status = ended.stderr.text, ended.status
+    printed = (stderr, *ended.stderr.warning_lines, ended.stdout.text if case.uses_pytest else "")
+    result = replace(
+        blank,
+        stdout=ended.stdout.text,
+        stderr=stderr,
+        seconds=round(ended.seconds, 3),
+        warnings=stacks.find_warnings("\n".join(printed)),
+        kept=ended.kept,
+    )
+    if reason := ended.problem or _killed_from_outside(ended):
+        return replace(result, outcome="setup-error", reason=reason)
+    assert status is not None
+    crash, traceback = stacks.last_crash(stderr), stacks.last_traceback(stderr) if status else None
+    outcome = _outcome(ended, crash)
+    chain = (
+        (notes.chain or stacks.parse_traceback(traceback or "")) if outcome == "fail" or status == -2 else ()
+    )
+    timed_out = ended.stopped == "timeout"
+    result = replace(
+        result,
+        outcome=outcome,
+        exit_code=None if timed_out else 128 - status if status < 0 else status,
+        signal=_signal_name(-status) if status < 0 and not timed_out else None,
+        error=chain[0].type if chain else None,
+        stack=_stack(outcome, ended, crash, traceback if chain else None),
+    )
+    if outcome == "pass":
+        result = _checked(result, case, ended, notes)
+    result = _compared_with_report(result, case, ended, chain, crash)
+    if result.outcome not in ("pass", "wrong", "oom", "setup-error"):
+        if reason := _our_doing(case, ended, chain, bool(result.reproduced)):
+            result = replace(result, outcome="setup-error", reason=reason, reproduced=None, symptoms={})
+        else:
+            result = replace(result, signature=_signature(result, case, chain, crash))
+    elif outcome == "oom":
+        result = replace(result, signature="out of memory")
+    frames = [frame for raised in chain for frame in reversed(raised.frames)]
+    return _with_context(
+        result, case, ended, notes, frames or list(reversed(crash.frames if crash else ())), crash
+    )
+
+
+def _signal_name(number: int) -> str:
+    names = _LINUX_SIGNALS.split()
+    return f"SIG{names[number - 1]}" if number <= len(names) else f"SIG{number}"
+
+
+def _killed_from_outside(ended: Exit) -> str | None:
+    if ended.status == 0 or ended.stopped in ("memory", "processes") or ended.kernel_kill == "limit":
+        return None
+    if ended.kernel_kill == "host":
+        return (
+            "the machine itself ran out of memory, below the cell's limit; lower --jobs or free some memory"
+        )
+    number = -(ended.status or 0)
+    foreign = (
+        (signal.SIGKILL,) if ended.self_signalled is None else (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
+    )
+    if number in foreign and not ended.self_signalled and not ended.stopped:
+        return f"the script was killed from outside the cell ({_signal_name(number)}); run it again"
+    return None
+
+
+def _outcome(ended: Exit, crash: stacks.Crash | None) -> Outcome:
+    status = ended.status or 0
+    if status == 0 and not ended.stopped:
+        return "pass"
+    if ended.stopped == "memory" or ended.kernel_kill == "limit":
+        return "oom"
+    if ended.stopped:
+        return "timeout" if ended.stopped == "timeout" else "fail"
+    if status < 0:
+        return _CRASHES.get(-status, "signal")
+    # A shell passes a child's signal on as 128 + N. sys.exit(child.returncode) gives 256 - N.
+    return _CRASHES.get(status - 128) or (_CRASHES.get(256 - status) if crash else None) or "fail"
+
+
+def _stack(outcome: Outcome, ended: Exit, crash: stacks.Crash | None, traceback: str | None) -> str | None:
+    parts = [ended.stacks.strip() if outcome == "timeout" and "File " in ended.stacks else traceback]
+    if crash:
+        own = ended.status is not None and ended.status < 0 and not ended.stopped
+        parts.append(crash.text if own else f"A child process crashed:\n{crash.text}")
+    return stacks.fold("\n\n".join(filter(None, parts))) or None
+
+
+def _checked(result: CellResult, case: Case, ended: Exit, notes: Notes) -> CellResult:
+    check, expect = case.options.check, case.options.expect
+    if check and notes.check != "true":
+        if notes.check is None or notes.check.startswith("NameError"):
+            cause = notes.check or "the script left without running its exit handlers"
+            return replace(
+                result, outcome="setup-error", reason=f"--check could not be evaluated ({cause}); mend it"
+            )
+        how = "is false" if notes.check == "false" else f"raises {signature.mask(notes.check)}"
+        return replace(result, outcome="wrong", signature=f"wrong: `{' '.join(check.split())}` {how}")
+    if expect and (ended.stdout.matched or ended.stderr.matched):
+        return replace(result, outcome="wrong", signature=f"wrong: the output matches {expect!r}")
+    return result
+
+
+def _compared_with_report(
+    result: CellResult, case: Case, ended: Exit, chain: Sequence[Raised], crash: stacks.Crash | None
+) -> CellResult:
+    if result.outcome == "setup-error":
+        return result
+    crashes: list[str] = [result.outcome, _DUMPS.get(crash.cause, "") if crash else ""]
+    showing = symptoms.shown(case.repro.symptoms, crashes, chain, result.warnings)
+    reproduced = symptoms.reproduces(showing)
+    if case.options.expect:
+        reproduced = ended.stdout.matched or ended.stderr.matched
+    return replace(
+        result, reproduced=reproduced, symptoms={str(each): showed for each, showed in showing.items()}
+    )
+
+
+def _our_doing(case: Case, ended: Exit, chain: Sequence[Raised], reported: bool) -> str | None:
+    from reprorun.verdict.ours import Failure, our_doing
+
+    if case.uses_pytest and not chain and ended.status in _PYTEST_MISUSE:
+        return (
+            our_doing(Failure(case, ended, chain, reported))
+            or f"{_PYTEST_MISUSE[ended.status]}; see its output"
+        )
+    return our_doing(Failure(case, ended, chain, reported))
+
+
+def _signature(
+    result: CellResult, case: Case, chain: Sequence[Raised], crash: stacks.Crash | None
+) -> str | None:
+    if chain:
+        return signature.of_exception(chain, case.repro.files)
+    if result.outcome == "timeout":
+        return "timeout"  # where a busy loop stands when time is up is chance
+    if result.outcome == "fail":
+        return signature.of_bare_exit(result.exit_code or 0, result.stderr)
+    return signature.of_crash(result.outcome, result.signal, crash)
+
+
+def _with_context(
+    result: CellResult,
+    case: Case,
+    ended: Exit,
+    notes: Notes,
+    frames: Sequence[tuple[str, str, int]],
+    crash: stacks.Crash | None,
+) -> CellResult:
+    """Adds the packages that took part, and what a reader should know before trusting the verdict."""
+    by_module: dict[str, list[str]] = {}
+    for root, names in ended.owners.items():
+        by_module.setdefault(root.partition(".")[0], []).extend(names)
+    # Cython's frames carry paths that begin at their package.
+    tops = (re.split(r"[/.]", file.rpartition("/site-packages/")[2], maxsplit=1)[0] for file, _, _ in frames)
+    on_stack = [name for top in tops for name in by_module.get(top, ())]
+    imported = [
+        name for each in case.repro.imports for name in by_module.get(each.module.partition(".")[0], ())
+    ]
+    loaded = {name for module in notes.loaded for name in by_module.get(module, ())}
+    remarks = [*result.notes, *notes.remarks[:5]]
+    if result.failed:
+        remarks += [
+            f"The failure is inside {drift.name}, which moved from {drift.wanted} to {drift.installed}: "
+            "it is possibly due to the move."
+            for drift in case.lock.drift
+            if drift.kind == "moved" and drift.name in (on_stack or imported)
+        ]
+    if result.failed and ended.tried_network and not case.options.network:
+        remarks.append("The script tried to use the network, which is off; --network allows it.")
+    if result.outcome == "oom":
+        remarks.append(f"The limit was {case.memory >> 20} MiB; --memory raises it.")
+    elif ended.kernel_kill and result.outcome != "setup-error":
+        remarks.append("One of the script's processes was killed for lack of memory.")
+    if (crash and (ended.status or 0) >= 0) or (crash and ended.stopped):
+        remarks.append(f"A child process crashed: {crash.cause}.")
+    elif "Unexpected segmentation fault encountered in worker" in result.stderr:  # PyTorch's own handler
+        remarks.append("A child process crashed: Segmentation fault in a data loader's worker.")
+    if ended.unkept:
+        remarks.append(f"--keep left out {ended.unkept} links, special files or files past its limits.")
+    if result.reproduced is False and (elsewhere := _other_platform(case, result)):
+        remarks.append(f"The report comes from {elsewhere}, so the bug may not show here.")
+    involved = tuple(dict.fromkeys(on_stack + imported))
+    return replace(
+        result, involved=involved, loaded=tuple(sorted(loaded | set(involved))), notes=tuple(remarks)
+    )
+
+
+def _other_platform(case: Case, result: CellResult) -> str | None:
+    system, machine = case.repro.system, case.repro.machine
+    here = result.platform.architecture if result.platform else machine
+    differs = system not in (None, "Linux") or machine not in (None, here)
+    return " on ".join(filter(None, (system, machine))) if differs else None
+
+
+def combine(repeats: Sequence[CellResult]) -> CellResult:
+    """One result for the runs of --repeat: the commonest failure's, as `flaky` when they disagree."""
+    if len(repeats) == 1:
+        return repeats[0]
+    outcomes = tuple(result.outcome for result in repeats)
+    failures = [result for result in repeats if result.failed]
+    if not failures:
+        shown = next((result for result in repeats if result.outcome == "setup-error"), repeats[0])
+        return replace(shown, repeats=outcomes)
+    commonest = Counter(result.signature for result in failures).most_common(1)[0][0]
+    shown = next(result for result in failures if result.signature == commonest)
+    kinds = {(result.outcome, result.error) for result in repeats if result.outcome != "setup-error"}
+    reproduced = None if shown.reproduced is None else any(result.reproduced for result in repeats)
+    return replace(
+        shown, outcome="flaky" if len(kinds) > 1 else shown.outcome, repeats=outcomes, reproduced=reproduced
+    )

@@ -5,7 +5,7 @@ from reprorun.model.report import Change, ChangeKind, Entry, Freeze
 
 def diff_freezes(good: Freeze, bad: Freeze) -> tuple[Change, ...]:
     """The packages that the two give differently, by name."""
-    before, after = _by_name(good), _by_name(bad)
+    before, after = by_name(good), by_name(bad)
     changes = []
     for name in sorted(before.keys() | after.keys()):
         old, new = before.get(name, []), after.get(name, [])
@@ -21,7 +21,7 @@ def same_release(first: str, second: str) -> bool:
     return _canonical(first.partition("+")[0]) == _canonical(second.partition("+")[0])
 
 
-def _by_name(freeze: Freeze) -> dict[str, list[Entry]]:
+def by_name(freeze: Freeze) -> dict[str, list[Entry]]:
     named: dict[str, list[Entry]] = {}
     for entry in freeze.entries:
         named.setdefault(entry.name, []).append(entry)

@@ -40,6 +40,8 @@ _QUOTE = re.compile(r" {0,3}(?!>>>)> ?")
 _OLD_DIFF = re.compile(r"\d+(?:,\d+)?[acd]\d+(?:,\d+)?$|< [\w.-]+(?:==|\s+\d| @ )")
 _SPACES = ("\u00a0", "\u2002", "\u2003", "\u2009", "\u202f", "\u3000", "\x85", "\u2028", "\u2029")
 _IN_STRING = re.compile(r"[^<&`(=]{0,200}+[(=][^<&`\"']{0,200}+[\"'][^`]*$")
+_EXAMPLE = re.compile(r" ?[(\[]e\.g\.[^()\[\]]{0,80}[)\]]")
+_WRAPPED_URL = re.compile(r" @ *\n *(\w[\w+]*://\S+)|\n@ (\w[\w+]*://\S+)")
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,8 @@ def _clean(text: str) -> list[str]:
     if not text.isascii():
         for space in _SPACES:
             text = text.replace(space, " ")
+    if "@\n" in text or "@ \n" in text or "\n@ " in text:
+        text = _WRAPPED_URL.sub(lambda found: f" @ {found[1] or found[2]}\n", text)
     return _LOG_PREFIX.sub("\n", "\n" + _ESCAPES.sub("", text))[1:].split("\n")
 
 
@@ -136,7 +140,13 @@ class _Splitter:
         while index < len(self.lines):
             line = self.lines[index]
             plain = not (
-                "<" in line or ">" in line or "`" in line or "~~~" in line or "\\" in line or "&" in line
+                "<" in line
+                or ">" in line
+                or "`" in line
+                or "~~~" in line
+                or "\\" in line
+                or "&" in line
+                or "e.g" in line
             )
             if plain and not self.in_comment and not self.in_diff and not line[:1].isdigit():
                 index += 1
@@ -160,6 +170,7 @@ class _Splitter:
         if fence and (fence[2][0] != "~" or (len(fence[2]) < 5 and not fence[1] and "^" not in line)):
             return self._fence(index, fence, depth)
         line = _TAGS.sub("", line.replace("<br>", " ")) if "<" in line else line
+        line = _EXAMPLE.sub("", line) if "e.g" in line else line
         line = (
             re.sub(r"&(?:lt|gt|amp|quot|nbsp|#\d{1,6});", lambda found: _unescape(found[0]), line)
             if "&" in line

@@ -23,7 +23,7 @@ _STATED = re.compile(
     rf"|\([^()\n]{{0,40}}\)|[ \t*`:=?'\"(|v-])*+(?:\n\s{{0,8}}`?)?){_NUMBER}"
 )
 _IN_PATH = re.compile(r"python(?:[/\\@](?:versions/)?(3\.\d\d?)(\.\d\d?)?[/\\]|3(\d\d?)(?:-32)?[/\\])")
-_SHORT = re.compile(r"py(?<![\w.-]py) ?(3\.\d\d?)(\.\d\d?)?(?![\d_])")
+_SHORT = re.compile(r"py(?<![\w.-]py)[ :]?(3\.\d\d?)(\.\d\d?)?(?![\d_])")
 _BANNER = re.compile(
     r"\n(?:sys\.version\W{1,9})?['\"]?(3\.\d\d?)(\.\d\d?) (?:\((?:main|default|tags)|\| packaged)"
 )

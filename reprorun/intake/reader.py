@@ -5,18 +5,18 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from reprorun.intake.choice import pick, summary
-from reprorun.intake.code import is_program
-from reprorun.intake.environments import gather
 from reprorun.intake.imports import command_for, parse, third_party_imports
-from reprorun.intake.listing import Trust
-from reprorun.intake.mentions import read_mentions
+from reprorun.intake.listings.environments import gather
+from reprorun.intake.listings.listing import Trust
+from reprorun.intake.listings.mentions import read_mentions
+from reprorun.intake.listings.scan import find_listings
 from reprorun.intake.page import Page
 from reprorun.intake.platforms import best_python, python_hints, read_platform
 from reprorun.intake.reqfile import Include, no_include, read_requirement_lines
-from reprorun.intake.scan import find_listings
-from reprorun.intake.scripts import choose_script
+from reprorun.intake.scripts.candidates import choose_script
+from reprorun.intake.scripts.code import is_program
+from reprorun.intake.scripts.snippets import Snippet, find_snippets
 from reprorun.intake.shell import python_commands
-from reprorun.intake.snippets import Snippet, find_snippets
 from reprorun.intake.symptoms import read_symptoms
 from reprorun.intake.vocabulary import POPULAR
 from reprorun.model.report import Freeze, Report
@@ -33,7 +33,7 @@ _SHORT_LISTING = 30
 def read_report(text: str, *, script: str | None = None, include: Include = no_include) -> Report:
     """`script` picks a candidate by number or name; `include` reads the files that -r lines name."""
     if text.lstrip().startswith("{"):
-        from reprorun.intake.notebooks import is_notebook, read_notebook
+        from reprorun.intake.scripts.notebooks import is_notebook, read_notebook
 
         if is_notebook(text):
             files, source, rest = read_notebook(text)

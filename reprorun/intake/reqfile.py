@@ -14,7 +14,7 @@ Include = Callable[[str], Freeze | None]
 
 OPTION = (
     r"(-[ifrc]|--(?:(?:extra-)?index-url|find-links|requirement|constraint|trusted-host|no-binary|only-binary"
-    r"|use-feature))(?:[ =]+|(?<=-[ifrc]))(\S+)|--(?:pre|no-index|prefer-binary|require-hashes)"
+    r"|use-feature))(?:[ =]+|(?<=-[ifrc])(?![\w.-]+==))(\S+)|--(?:pre|no-index|prefer-binary|require-hashes)"
 )
 # What only a build of conda or of the reporter's project puts in a freeze.
 _FROZEN = ("conda", "vcs", "archive", "local")

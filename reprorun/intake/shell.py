@@ -6,8 +6,8 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from reprorun.intake.conda import conda_spec
-from reprorun.intake.listing import Listing, Trust
+from reprorun.intake.listings.conda import conda_spec
+from reprorun.intake.listings.listing import Listing, Trust
 from reprorun.intake.page import Page, command_of
 from reprorun.intake.reqfile import Include, read_requirement_lines
 from reprorun.intake.requirements import read_requirement

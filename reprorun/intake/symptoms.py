@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from reprorun.intake.page import Page
 from reprorun.model.report import Symptom
 
 _CLASS = r"(?:[A-Za-z_][\w<>]*\.)*+([A-Za-z_]\w*+)"
 _EXCEPTION = re.compile(
-    rf"\n[ \t|]*+(?:E +|\[rank\d+\]: )?(?=[\w.<>]*?(?:Error|Exception|Warning|Interrupt|Exit|NotFound"
+    rf"\n(?! {{4}}\| )[ \t|]*+(?:>>> )?(?:E +|\[rank\d+\]: )?(?=[\w.<>]*?(?:Error|Exception(?:Group)?"
+    rf"|Warning|Interrupt|Exit|NotFound"
     rf"|Iteration)\b){_CLASS}(?:: ?([^\n]*)|[ \t]*(?=\n))"
 )
 _TRACEBACK = re.compile(r"Traceback \(most recent call last\):?")
@@ -43,6 +44,9 @@ _CRASHES = {
 _SLIPS = ("NameError", "SyntaxError", "IndentationError", "KeyboardInterrupt")
 _MOST = 50
 _DENIED = re.compile(r"(?:\bno|\bnot|n't|without|never|instead of|rather than) (?:\w+ ){0,2}$")
+_COMMENT = re.compile(
+    r"#[\W]{0,9}(?:(?:[Rr]aises|[Tt]hrows|[Ff]ails with):? )?(?:\w+\.)*+([A-Z]\w*Error)(?:: (.*)|\W*)$"
+)
 
 
 def read_symptoms(page: Page) -> tuple[Symptom, ...]:
@@ -55,7 +59,11 @@ def read_symptoms(page: Page) -> tuple[Symptom, ...]:
     symptoms = [shown[index] for index in sorted(shown)]
     if not any(symptom.kind == "exception" for symptom in symptoms):
         names = {symptom.name for symptom in symptoms}
-        symptoms += [symptom for symptom in _named_in_prose(page) if symptom.name not in names][:1]
+        symptoms += [
+            symptom
+            for symptom in chain(_in_comments(page), _named_in_prose(page))
+            if symptom.name not in names
+        ][:1]
     return tuple(dict.fromkeys([*symptoms[:_MOST], *_crashes(page)]))
 
 
@@ -145,3 +153,9 @@ def _crashes(page: Page) -> Iterator[Symptom]:
         places = (found for sign in present for _, found in islice(page.find(sign, lower=True), _MOST))
         if any(not _DENIED.search(page.lower, max(found.start() - 30, 0), found.start()) for found in places):
             yield Symptom("crash", name)
+
+
+def _in_comments(page: Page) -> Iterator[Symptom]:
+    for index in sorted(page.code, reverse=True):
+        if "Error" in page.lines[index] and (found := _COMMENT.search(page.lines[index][:500])):
+            yield Symptom("exception", found[1], (found[2] or "").strip())

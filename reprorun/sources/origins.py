@@ -77,10 +77,8 @@ def python_sources(files: dict[str, bytes]) -> dict[str, str]:
 def _read(text: str, source: str, script: str | None) -> Report:
     include = includes_for(source)
     freeze = None if script else read_clean_file(text, include)
-    if (
-        freeze
-        and freeze.entries
-        and (len(freeze.entries) > 1 or freeze.kind == "record" or source.endswith(".txt"))
+    if freeze and any(
+        entry.version or entry.specifier or source.endswith((".txt", ".in")) for entry in freeze.entries
     ):
         label = None if source == "-" else Path(source).name
         return Report(freeze.python, environments=(replace(freeze, label=label),))

@@ -20,6 +20,8 @@ HEAD = 'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\n
         ("/v/a.py:3: FutureWarning: soon\n  f()", ["FutureWarning: soon"]),
         ("<stdin>:1: RuntimeWarning: overflow", ["RuntimeWarning: overflow"]),
         ("It raises `ValueError: bad shape` now.", ["ValueError: bad shape"]),
+        ("```python\nimport a\na.b\n# AttributeError: no b\n```", ["AttributeError: no b"]),
+        ("  | ExceptionGroup: many\n  +-+---- 1 ----\n    | ValueError: 1", ["ExceptionGroup: many"]),
         ("I get a KeyError.", ["KeyError"]),
         ("It should raise a ValueError.", []),
         ("### Expected behavior\n\nA ValueError.", []),

@@ -6,8 +6,8 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from reprorun.intake.code import is_magic
 from reprorun.intake.imports import parse
+from reprorun.intake.scripts.code import is_magic
 from reprorun.intake.symptoms import last_line_of_traceback
 
 FIRST_PROMPT = re.compile(r"\s*(>>>>?|In ?\[[\d ]*\]:)(?: |$|(?=[A-Za-z]))")
@@ -102,8 +102,10 @@ def without_magics(source: str) -> str:
     return "\n".join(_plain(line) if is_magic(line) else line for line in lines)
 
 
-def with_helpers(source: str) -> str:
-    """Code from a notebook's cell, pasted without its prompts."""
+def as_plain_python(source: str) -> str:
+    """Code pasted without prompts, less a notebook's magics and output that was marked with `>>>`."""
+    if ">>> " in source and not parse(source):
+        source = re.sub(r"(?m)^>>> ", "# ", source)
     plain = without_magics(source)
     return source if plain == source else _with_helpers([plain])
 
@@ -144,7 +146,9 @@ def _source(item: Input) -> str:
     source = without_magics(source)
     tree = parse(source)
     if tree is None:
-        return source
+        # Perhaps its syntax is newer than this Python's.
+        is_expression = re.fullmatch(r"(?!print\()[\w.]*[(\[\"'][^#\n]*", source) and " = " not in source
+        return f"displayhook({source})" if is_expression and item.raised != "SyntaxError" else source
     if item.ipython:
         shown = (
             [] if source.endswith(";") else [node for node in tree.body[-1:] if isinstance(node, ast.Expr)]

@@ -3,35 +3,22 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
-from reprorun.intake.code import code_extent, dedent, is_magic, is_output, is_program
 from reprorun.intake.imports import parse
 from reprorun.intake.page import POST_BREAK, Block, Page, command_of
+from reprorun.intake.scripts.code import code_extent, dedent, is_magic, is_output, is_program
+from reprorun.intake.scripts.filenames import (
+    commented_name,
+    is_environment_file,
+    is_library_source,
+    labelled_name,
+    name_in,
+)
+from reprorun.intake.scripts.transcripts import FIRST_PROMPT, Input, as_plain_python, as_script, read_inputs
 from reprorun.intake.shell import Command
-from reprorun.intake.transcripts import FIRST_PROMPT, Input, as_script, read_inputs, with_helpers
 
-_FILE = (
-    r"(?:[\w.~-]{1,60}[/\\]){0,8}(?:[\w.-]{1,80}\.(?:py[ix]?|txt|in|ya?ml|toml|jsonl?|[ct]sv|ini|cfg|conf"
-    r"|xml|html?|j2|jinja2?"
-    r"|sql|proto|md|rst|lock|env|graphql|dat)|Pipfile|\.env)"
-)
-_FILE_NAME = re.compile(rf"(?<![\w./\\:-])(/?{_FILE})(?![\w/-]|\.\w)")
-_FILE_COMMENT = re.compile(
-    rf"(?i)\s*(?:#+|//|--|;)[\s=-]*(?:file(?:name)?: ?|contents? of |in |save as )?`?(/?{_FILE})`?:?[\s=#-]*"
-)
-_NAMING = re.compile(
-    r"(?i)\b(?:save[ds]?|creat\w+|put|file|contents?|contain\w*|given|following|called|named|here|my|this"
-    r"|in|with|and|script|is)\b"
-)
-_NOT_NAMING = re.compile(
-    r"(?i)\b(?:output|traceback|error|prints?|gives|result|log|line \d+)\b|python3? |pytest |pip install"
-)
-_ENVIRONMENT_FILE = re.compile(
-    r"(?i)requirements|constraints|freeze|environment|\.lock$|pylock|pyproject|pipfile|\.in$|(?:good|bad"
-    r"|work|fail|brok|old|new|before|after|base|dev|pip|conda|env)[\w-]*\.(?:txt|ya?ml)$"
-)
 _UNFENCED_START = re.compile(
     r"\n[ \t]{0,12}+(?:import \w|from [\w.]++ import |(?:async )?def \w|class \w|@\w|print\("
     r"|[A-Za-z_][\w.]*+ = |for \w[^\n]{0,200}:\n|try:\n|with \w[^\n]{0,200}:\n)"
@@ -90,12 +77,6 @@ def find_snippets(page: Page, commands: Sequence[Command]) -> list[Snippet]:
     return sorted(found, key=lambda snippet: snippet.start)
 
 
-def safe_name(name: str) -> str:
-    """A name that stays inside the script's folder."""
-    parts = [part for part in name.replace("\\", "/").split("/") if part != "."]
-    return parts[-1] if {"", "..", "~"} & set(parts) else "/".join(parts)
-
-
 def _mask(page: Page, snippet: Snippet) -> None:
     if snippet.inputs:
         lines = [
@@ -103,7 +84,7 @@ def _mask(page: Page, snippet: Snippet) -> None:
             for item in snippet.inputs
             for index, line in zip(item.indexes, item.lines, strict=True)
         ]
-    elif snippet.inline or (not snippet.is_python and _ENVIRONMENT_FILE.search(snippet.name or "")):
+    elif snippet.inline or is_environment_file(snippet.name or ""):
         return
     else:
         lines = [(index, page.lines[index]) for index in range(snippet.start, snippet.end)]
@@ -120,8 +101,7 @@ def _shell_files(page: Page) -> Iterator[Snippet]:
         line, end = page.lines[index][:300], page.block_at(index).end
         if index < done:
             continue
-        named = _FILE_NAME.search(line)
-        name = safe_name(named[1]) if named else None
+        name = name_in(line) or None
         marker = re.search(r"<<-? ?['\"]?([A-Z]+)", line)
         if marker and (name or "python" in line):
             done = next(
@@ -208,48 +188,21 @@ def _same_session(page: Page, last: int, index: int) -> bool:
 
 def _fenced(page: Page) -> Iterator[Snippet]:
     for block in page.blocks:
-        if not block.fenced or any(
-            index in page.code for index in range(block.start, min(block.end, block.start + 3))
-        ):
-            continue
         lines = range(block.start, block.end)
-        marks = [
-            (index, safe_name(found[1]))
-            for index in lines
-            if len(page.lines[index]) < 200 and (found := _FILE_COMMENT.fullmatch(page.lines[index]))
-        ]
+        if not block.fenced or not page.code.isdisjoint(lines[:3]):
+            continue
+        marks = [(index, name) for index in lines if (name := commented_name(page.lines[index]))]
         first = next(
-            (
-                index
-                for index in lines
-                if page.lines[index].strip() and not page.lines[index].startswith("#!")
-            ),
-            block.start,
+            (index for index in lines if page.lines[index].strip()[:2] not in ("", "#!")), block.start
         )
+        above = "".join(page.before(block.start, 1, page.block_at(block.start - 1).start))
         if not marks or marks[0][0] != first:
-            marks = [(block.start - 1, _block_name(page, block))]
+            marks = [(block.start - 1, name_in(block.info.replace(":", " ")) or labelled_name(above))]
         for (mark, name), (end, _) in zip(marks, [*marks[1:], (block.end, "")], strict=True):
-            yield from _in_fence(page, block, mark + 1, end, name or None)
-
-
-def _block_name(page: Page, block: Block) -> str:
-    if named := _FILE_NAME.search(block.info.replace(":", " ")):
-        return safe_name(named[1])
-    above = page.before(block.start, 1, page.block_at(block.start - 1).start)
-    return _label_name(above[0]) if above else ""
-
-
-def _label_name(line: str) -> str:
-    names = _FILE_NAME.findall(line)
-    if not names:
-        return ""
-    rest = line.replace(names[-1], "")
-    is_label = len(re.findall(r"[A-Za-z]+", rest)) <= 2
-    ends_with_name = not re.search(r"[A-Za-z]", line.rpartition(names[-1])[2])
-    if _NOT_NAMING.search(rest) and not re.search(r"(?i)\bsave|\bcreate", rest):
-        return ""
-    is_named = is_label or (_NAMING.search(rest) and (len(set(names)) == 1 or ends_with_name))
-    return safe_name(names[-1]) if is_named else ""
+            if is_library_source(name, above):
+                page.code.update(range(mark + 1, end))
+            else:
+                yield from _in_fence(page, block, mark + 1, end, name or None)
 
 
 def _in_fence(page: Page, block: Block, start: int, end: int, name: str | None) -> Iterator[Snippet]:
@@ -257,31 +210,17 @@ def _in_fence(page: Page, block: Block, start: int, end: int, name: str | None) 
     if first is None:
         yield from [Snippet("", start, end, name)] if name else []
         return
-    if _OTHER_LANGUAGES.fullmatch(block.info) and not parse(_source(page, first, end)) and not name:
+    if is_output(page.lines[first].strip()):
         return
-    stop = first if is_output(page.lines[first].strip()) else code_extent(page.lines, first, end, fenced=True)
-    text = with_helpers(_source(page, first, stop))
-    is_code = (
-        stop > first
-        and is_program(text)
-        and not _is_test_output(page, stop)
-        and (parse(text) is not None or _starts_as_code(page, first, stop))
-    )
-    if (
-        name
-        and not name.endswith(".py")
-        and not (is_code and parse(text) and re.search(r"(?m)^(?:import|from|print)\b", text))
-    ):
-        if not is_output(page.lines[first].strip()):
-            yield Snippet(_source(page, first, end), start, end, name)
-    elif name and name.endswith(".py") and (is_code or parse(_source(page, first, end))):
-        yield Snippet(text if is_code else _source(page, first, end), start, stop if is_code else end, name)
-    elif is_code or (block.info.startswith("py") and stop > first and parse(text) and " = " in text):
-        yield Snippet(text, start, stop)
-
-
-def _starts_as_code(page: Page, first: int, stop: int) -> bool:
-    return code_extent(page.lines, first, stop, fenced=False) > first
+    code = _code_in(page, block, first, end)
+    if name and name.endswith(".py"):
+        whole = _source(page, first, end)
+        if code or parse(whole):
+            yield Snippet(code.text, start, code.end, name) if code else Snippet(whole, start, end, name)
+    elif name and not (code and parse(code.text) and is_program(code.text)):
+        yield Snippet(_source(page, first, end), start, end, name)
+    elif code:
+        yield replace(code, start=start)
 
 
 def _is_test_output(page: Page, stop: int) -> bool:
@@ -294,35 +233,22 @@ def _unfenced(page: Page) -> Iterator[Snippet]:
     signs = [index for index, _ in page.find(_SURE_SIGN)]
     for index, _ in page.find(_UNFENCED_START) if signs else ():
         place = bisect_left(signs, index)
-        if index < done or place == len(signs) or signs[place] - index > _SIGN_REACH:
-            continue
-        block, line = page.block_at(index), page.lines[index]
-        is_quoted_source = line[0] in " \t" and re.match(
-            r"\s*(?:File |_{3}|\S+:\d+:|self = )", "".join(page.before(index, 1))
-        )
-        if is_quoted_source or (
-            block.fenced
-            and (
-                line[0] in " \t"
-                or not line.startswith(("import", "from"))
-                or _OTHER_LANGUAGES.fullmatch(block.info)
-            )
+        if (
+            index < done
+            or place == len(signs)
+            or signs[place] - index > _SIGN_REACH
+            or not _may_start(page, index)
         ):
             continue
-        end = code_extent(page.lines, index, block.end, fenced=False)
+        block = page.block_at(index)
+        start, end = index, code_extent(page.lines, index, block.end, fenced=False)
         done = max(end, index + 1)
-        start = index
+        if signs[place] >= end or _is_test_output(page, end):
+            continue
         while start > block.start and start - 1 not in page.code and _is_preamble(page.lines, start - 1):
             start -= 1
-        text = with_helpers(_source(page, start, end))
-        if (
-            end > index
-            and re.search(r"(?m)^(?:import|from|def|class|async)\b|print\(", text)
-            and is_program(text)
-            and not _is_test_output(page, end)
-        ):
-            commented = _FILE_COMMENT.fullmatch(page.lines[start][:200])
-            name = safe_name(commented[1]) if commented else _label_name("".join(page.before(start, 1)))
+        if is_program(text := as_plain_python(_source(page, start, end))):
+            name = commented_name(page.lines[start]) or labelled_name("".join(page.before(start, 1)))
             yield Snippet(text, start, end, name if name.endswith(".py") else None)
 
 
@@ -341,3 +267,24 @@ def _source(page: Page, start: int, end: int) -> str:
         if pasted != cleaned and not parse(pasted) and parse(cleaned) and is_program(cleaned)
         else pasted
     )
+
+
+def _code_in(page: Page, block: Block, start: int, end: int) -> Snippet | None:
+    stop = code_extent(page.lines, start, end, fenced=True)
+    if stop == start or _is_test_output(page, stop):
+        return None
+    text = as_plain_python(_source(page, start, stop))
+    if parse(text):
+        is_code = is_program(text) or (block.info.startswith("py") and " = " in text)
+    else:
+        starts_as_code = code_extent(page.lines, start, stop, fenced=False) > start
+        is_code = starts_as_code and is_program(text) and not _OTHER_LANGUAGES.fullmatch(block.info)
+    return Snippet(text, start, stop) if is_code else None
+
+
+def _may_start(page: Page, index: int) -> bool:
+    block, line = page.block_at(index), page.lines[index]
+    if block.fenced and (not line.startswith(("import", "from")) or _OTHER_LANGUAGES.fullmatch(block.info)):
+        return False
+    # Tracebacks, warnings and test failures quote source lines.
+    return not re.match(r"File [\"/~]|_{3}|\S+:\d+:|self = ", "".join(page.before(index, 1)))

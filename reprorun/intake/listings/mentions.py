@@ -3,12 +3,14 @@
 import itertools
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from reprorun.intake.dumps import key_name
-from reprorun.intake.listing import Trust
+from reprorun.intake.listings.dumps import key_name
+from reprorun.intake.listings.listing import Trust
+from reprorun.intake.modules import normalise
 from reprorun.intake.page import Page, command_of
 from reprorun.intake.roles import Role, clause_role, clauses, nearest_role
+from reprorun.intake.symptoms import last_line_of_traceback
 from reprorun.intake.vocabulary import pinned_package, stated_package
 from reprorun.model.report import Entry
 
@@ -44,13 +46,19 @@ _TOOL_LINE = re.compile(
     r"|Attempting|The user requested|- \[[x ]\] I )"
 )
 _FILLER = re.compile(
-    r"(?i)\b(?:and|with|on|using|versions?|plus|lts|i'm|i am|i use|i have|running)\b|\([^()]*\)|[\W_]"
+    r"(?i)[\w-]{1,60}+'?: None|\b(?:and|with|on|using|versions?|plus|lts|i'm|i am|i use|i have|running)\b"
+    r"|\([^()]*\)|[\W_]"
 )
 _QUESTION = re.compile(r"ersion[^\n]{0,50}+\n\s{0,8}+`?[Vv]?(?=\d)")
-_PROBE = re.compile(r"\b(\w+)\.__version__[)\"' ]*$")
+_PROBE = re.compile(r"__version__")
 _GLUE = ("with", "on", "in", "to", "since", "version", "and", "is", "for", "v")
 _LONGEST_LINE = 2000
 _LIST_LABEL = re.compile(r"(?i)version|environment|packages|installed|dependenc|libraries")
+_COLLECTED = re.compile(r"\nCollecting ([\w.-]+)(?:\[[\w,]+\])?==(\d[\w.+]*+)(?!\*)")
+_COMMENTED = re.compile(
+    rf"\s*(?:(?:import|from) (\w+)[^#]*|[^#]*?\b(\w+)\.__version__[^#]*)#\W*(?:[Vv]ersion:? "
+    rf"|[Vv])?({_VERSION})\W*"
+)
 
 
 @dataclass(frozen=True)
@@ -62,15 +70,19 @@ class Mention:
 
 
 def read_mentions(page: Page, taken: Collection[int], known: Collection[str]) -> Iterator[Mention]:
+    typed: list[Mention] = []
     for index, _ in page.find(_ANY_VERSION):
         line = page.lines[index]
-        if index in taken or _TOOL_LINE.match(line):
+        if index in taken or _TOOL_LINE.match(line) or line.endswith("not installed."):
             continue
         named = list(_NAMED.finditer(line, 0, len(line) if "==" in line else _LONGEST_LINE))
         if named and _may_name_packages(line, named, known) and command_of(line) is None:
-            yield from _in_line(page, index, named, known)
+            typed += _in_line(page, index, named, known)
+    yield from _by_outcome(page, typed)
     yield from _answers(page)
-    yield from _probes(page)
+    yield from _probes(page, known)
+    for index, found in page.find(_COLLECTED):  # all that a log tells when the install failed
+        yield Mention(Entry(normalise(found[1]), found[2]), Trust.PROSE, index)
 
 
 def _in_line(page: Page, index: int, named: list[re.Match[str]], known: Collection[str]) -> Iterator[Mention]:
@@ -131,7 +143,7 @@ def _is_list(line: str, named: list[re.Match[str]], known: Collection[str]) -> b
     rest = [line[one.end() : other.start()] for one, other in itertools.pairwise(named)] + [
         line[named[-1].end() :]
     ]
-    if sum(len(_FILLER.sub("", part[:200])) for part in rest) > 2 * len(named):
+    if sum(len(_FILLER.sub("", part[:400])) for part in rest) > 2 * len(named):
         return False
     labelled = label.rstrip(" *`").endswith(":")
     if not labelled and _FILLER.sub("", label[:200]):
@@ -161,20 +173,25 @@ def _moves(line: str, index: int, known: Collection[str]) -> Iterator[Mention]:
             yield Mention(Entry(name, good, rough=True), Trust.PROSE, index, "good")
 
 
-def _probes(page: Page) -> Iterator[Mention]:
-    """`>>> np.__version__` and its answer."""
-    if "__version__" not in page.text:
-        return
-    aliases = {alias: module for module, alias in re.findall(r"import (\w+) as (\w+)", page.text)}
-    for index, line in enumerate(page.lines[:-1]):
-        asked = (
-            _PROBE.search(line[-100:]) if "__version__" in line and line.count("__version__") == 1 else None
-        )
-        answer = asked and re.fullmatch(
-            rf"(?:Out\[\d+\]: |# )?['\"]?({_VERSION})['\"]?", page.lines[index + 1].strip()
-        )
-        if asked and answer and (name := stated_package(aliases.get(asked[1]) or asked[1])):
-            yield Mention(Entry(name, answer[1], rough=name == "opencv-python"), Trust.DUMP, index)
+def _probes(page: Page, known: Collection[str]) -> Iterator[Mention]:
+    """Versions in and after code: `np.__version__` with its answer, and comments."""
+    aliases = {alias: module for module, alias in re.findall(r"import (\w++) as (\w+)", page.text)}
+    for index in sorted(page.code.union(index for index, _ in page.find(_PROBE))):
+        line = page.lines[index][:300]
+        module = version = None
+        if "#" in line and (commented := _COMMENTED.fullmatch(line)):
+            module, version = commented[1] or commented[2], commented[3]
+        elif line.count("__version__") == 1 and (asked := re.search(r"(\w+)\.__version__[)\"' ]*$", line)):
+            answer = re.fullmatch(
+                rf"(?:Out\[\d+\]: |# )?['\"]?({_VERSION})['\"]?", "".join(page.after(index + 1, 1))
+            )
+            module, version = asked[1], answer[1] if answer else None
+        elif (
+            line.startswith("# ") and (named := list(_NAMED.finditer(line))) and _is_list(line, named, known)
+        ):
+            yield from _in_line(page, index, named, known)
+        if module and version and (name := stated_package(aliases.get(module) or module)):
+            yield Mention(Entry(name, version, rough=True), Trust.TYPED, index)
 
 
 def _may_name_packages(line: str, named: list[re.Match[str]], known: Collection[str]) -> bool:
@@ -195,3 +212,27 @@ def _answers(page: Page) -> Iterator[Mention]:
         question = page.lines[index].strip("#*: ")
         if answer and len(question) < 100 and (name := key_name(question)):
             yield Mention(Entry(name, answer[0], rough=True), Trust.TYPED, index)
+
+
+def _by_outcome(page: Page, mentions: list[Mention]) -> list[Mention]:
+    """Of "With 1.5:" and "With 2.0:", the one above a traceback is the bad one."""
+    outcomes = {mention: _block_fails(page, mention.index) for mention in mentions if mention.role is None}
+    failing = {mention.entry.name for mention, fails in outcomes.items() if fails}
+    return [
+        replace(mention, role="bad" if outcomes[mention] else "good")
+        if outcomes.get(mention) is not None and mention.entry.name in failing
+        else mention
+        for mention in mentions
+    ]
+
+
+def _block_fails(page: Page, index: int) -> bool | None:
+    """Whether the block right under the line shows an exception; None when there is no such block."""
+    below = page.block_at(index + 3)
+    if (
+        page.block_at(index).fenced
+        or not below.fenced
+        or any(map(str.strip, page.lines[index + 1 : below.start]))
+    ):
+        return None
+    return any(map(last_line_of_traceback, page.lines[below.start : min(below.end, below.start + 200)]))

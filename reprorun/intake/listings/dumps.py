@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from reprorun.intake.listing import Listing, Trust, as_local, keep, partial
-from reprorun.intake.logs import dashed_entries
+from reprorun.intake.listings.listing import Listing, Trust, as_local, keep, partial
+from reprorun.intake.listings.logs import dashed_entries
 from reprorun.intake.modules import normalise
 from reprorun.intake.page import POST_BREAK, Page, command_of
 from reprorun.intake.roles import line_role
-from reprorun.intake.vocabulary import stated_package
+from reprorun.intake.vocabulary import pinned_package, stated_package
 from reprorun.model.report import Entry
 
 _PAIR = re.compile(
@@ -21,11 +21,15 @@ _VALUE = re.compile(
 )
 _KEY_NOISE = re.compile(
     r"(?i)\([^)]*\)|\[[^\]]*\]|\.?__version__|[`*'\"?]|(?:^|[ _.-])(?:versions?|ver\.?)(?: of| used"
-    r"| installed| number| info\w*| in use)?\b|^(?:the|your|installed|which|what)\b(?= )|(?:are|do) you "
+    r"| installed| number| info\w*| in use)?\b|^(?:the|your|installed|which|what|python and)\b(?= )"
+    r"|(?:are|do) you "
     r"(?:using|use|running)|\b(?:package|library)$"
 )
 _UNIT = re.compile(r"(?i)(?:[kmgt]i?b|[mg]hz|[mun]?s|sec\w*|min\w*|%|it/s|bytes)\b|[-+*/] ?\d")
 _REACH = 30
+_IN_ONE_LINE = re.compile(r"(?<!\S)([A-Za-z][\w.-]{0,60}+) *+: ++(?=(\S++))")
+_ANOTHER = re.compile(r"[\w-]['\"]? ?[:=]? ['\"]?v?\d+\.\d")
+_MEASUREMENT = re.compile(r"\d+|(?:\d+\.){3}\d+|\d+\.\d{3,}")
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,9 @@ def read_dump(page: Page, start: int, known: Collection[str]) -> Listing | None:
     typed = len(rows) < 5 and not page.block_at(start).fenced
     entries: dict[str, Entry] = {}
     for row in _believed(page, rows):
-        keep(entries, replace(row.entry, rough=True) if typed else row.entry)
+        # In a few typed rows, "docker" is the engine; in a long dump it is the package.
+        if not typed or row.entry.name in known or stated_package(row.entry.name):
+            keep(entries, replace(row.entry, rough=True) if typed else row.entry)
     return partial(entries.values(), Trust.TYPED if typed else Trust.DUMP, start, rows[-1].index + 1)
 
 
@@ -81,39 +87,12 @@ def key_name(key: str) -> str | None:
 
 def _rows(page: Page, index: int, known: Collection[str]) -> list[_Row]:
     line = page.lines[index]
-    pair = _PAIR.fullmatch(line.rstrip()) if len(line) < 1000 and index not in page.code else None
-    if not pair:
+    if index in page.code:
         return []
-    key, value = pair.groups()
-    if re.search(r"(?i)(?:packages|dependencies|libraries)$", key) and (entries := dashed_entries(value)):
-        return [_Row(index, entry, True) for entry in entries]
-    found = _VALUE.fullmatch(value)
-    if not (found or value == "installed") or not (name := key if key == "conda" else key_name(key)):
-        return []
-    if not found:
-        return [_Row(index, Entry(name), name in known)]
-    version, rest = found[1].removesuffix(".final.0"), found[2] or ""
-    if (
-        _UNIT.match(rest)
-        or re.search(r"[\w-] ?[:=]? v?\d+\.\d", rest.partition("(")[0])
-        or version.endswith(".x")
-    ):
-        return []
-    if name not in known and (
-        "." not in version
-        or (
-            re.fullmatch(r"(?:\d+\.){3}\d+|\d+\.\d{3,}", version)
-            and name[:6] != "nvidia"
-            and name[:6] != "opencv"
-        )
-    ):
-        return []
-    sure = (
-        name in known
-        or "ersion" in key
-        or (version.count(".") > 1 and " " not in rest.partition("(")[0].strip())
-    )
-    return [_Row(index, Entry(name, version, rough=name == "opencv-python"), sure)]
+    if line.count(": ") > 4 and not re.search(r"\d, ", line) and len(pairs := _IN_ONE_LINE.findall(line)) > 4:
+        return [row for key, value in pairs for row in _pair(index, key, value, known)]
+    pair = _PAIR.fullmatch(line.rstrip()) if len(line) < 1000 else None
+    return _pair(index, pair[1], pair[2], known) if pair else []
 
 
 def _believed(page: Page, rows: list[_Row]) -> list[_Row]:
@@ -150,3 +129,27 @@ def _ends_dump(page: Page, index: int, is_row: bool) -> bool:
     if pair and pair[2]:
         return len(re.findall(r"\d\.\d+(?:, | and )|==\d", pair[2])) > 0 and not re.search(r"[(\[]", pair[2])
     return bool(line_role(line) or re.search(r"==|\w\s+v?\d+\.\d+", line.partition("[")[0]))
+
+
+def _pair(index: int, key: str, value: str, known: Collection[str]) -> list[_Row]:
+    if re.search(r"(?i)(?:packages|dependencies|libraries)$", key) and (entries := dashed_entries(value)):
+        return [_Row(index, entry, sure=True) for entry in entries]
+    found = _VALUE.fullmatch(re.sub(r"^v\S+-g[0-9a-f]+ ", "", value))  # TensorFlow puts `git describe` first
+    if not found and value != "installed":
+        return []
+    name = key_name(key) or (pinned_package(key) if re.fullmatch(r"[a-z]+", key) else None)
+    if name is None:
+        return []
+    if not found:
+        return [_Row(index, Entry(name), sure=name in known)]
+    version, rest = found[1].removesuffix(".final.0"), (found[2] or "").partition("(")[0].strip()
+    if _UNIT.match(rest) or _ANOTHER.search(rest) or version.endswith(".x"):
+        return []
+    if (
+        name not in known
+        and not name.startswith(("nvidia", "opencv", "types"))
+        and _MEASUREMENT.fullmatch(version)
+    ):
+        return []
+    sure = name in known or "ersion" in key or (version.count(".") > 1 and " " not in rest)
+    return [_Row(index, Entry(name, version, rough=name == "opencv-python"), sure and bool(key_name(key)))]

@@ -3,7 +3,16 @@
 import re
 from dataclasses import replace
 
-from reprorun.intake.listing import VERSION, Listing, Run, Trust, as_local, keep, listing_of, take_run
+from reprorun.intake.listings.listing import (
+    VERSION,
+    Listing,
+    Run,
+    Trust,
+    as_local,
+    keep,
+    listing_of,
+    take_run,
+)
 from reprorun.intake.locations import guess_name
 from reprorun.intake.modules import normalise
 from reprorun.intake.page import Page
@@ -32,10 +41,13 @@ _TELLING_BUILD = re.compile(
 _HEADER = re.compile(
     r"packages in environment|Name\s+Version\s+Build|Version\s+Build\s+Size|conda create --name|@EXPLICIT"
 )
+_IN_ONE_LINE = re.compile(rf"(?<!\S)({_NAME})(?: ++|=)({VERSION})(?: ++|=)({_BUILD})(?!\S)")
 
 
 def read_conda_rows(page: Page, start: int) -> Listing | None:
     line = page.lines[start]
+    if len(line) > 60 and (listing := _read_one_line(page, start)):
+        return listing
     fields = _fields(line)
     if fields is None or ("://" in line and not re.search(r"\.conda|\.tar\.bz2", line)):
         return None
@@ -128,3 +140,12 @@ def _pip_item(item: str) -> list[Entry] | None:
     entry = read_requirement(item)
     name = entry and (entry.name or guess_name(entry.url or ""))
     return [replace(entry, name=name)] if entry and name else None
+
+
+def _read_one_line(page: Page, start: int) -> Listing | None:
+    """A listing that lost its line breaks."""
+    rows = _IN_ONE_LINE.findall(page.lines[start])
+    if sum(bool(_TELLING_BUILD.fullmatch(build)) for _, _, build in rows) < 2:
+        return None
+    entries = {entry.name: entry for row in rows for entry in conda_entry(*row)}
+    return listing_of(page, Run(start, start + 1, entries), Trust.CONDA)

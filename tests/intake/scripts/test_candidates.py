@@ -7,7 +7,7 @@ from reprorun.errors import InputError
 from reprorun.intake.reader import read_report
 
 CODE = "import json\n\nvalue = json.loads('[1]')\nprint(value[1])\n"
-TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 4, in <module>\n    print(value[1])\nIndexError: no\n'
+TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 4\n    print(value[1])\nIndexError: no\n'
 
 
 def indented(text, prefix):
@@ -54,6 +54,7 @@ def script(text, **options):
         f"```python\n{CODE}```\nThe library has\n```python\ndef loads(s):\n    return _decoder.decode(s)\n```",
         "```python\nimport json\n```\nthen\n```python\nvalue = json.loads('[1]')\nprint(value[1])\n```",
         CODE,
+        f"Reading `data.csv` with this fails:\n```\n{CODE}```",
         f"```python\n{CODE}```".replace("\n", "\r\n"),
     ],
 )
@@ -194,3 +195,17 @@ def test_transcript_behaves_as_it_did_for_the_reporter(text, output, error):
     )
     assert run.stdout == output
     assert (run.stderr.splitlines()[-1].partition(":")[0] if run.returncode else None) == error
+
+
+def test_quoted_library_source_does_not_shadow_the_library():
+    report = read_report(f"`requests/api.py`:\n```python\nimport os\n```\nTo see it:\n```python\n{CODE}```")
+    assert report.files == {"repro.py": CODE}
+
+
+def test_data_and_strings_keep_what_logs_lose():
+    data, code = "2024-01-02 03:04:05 a\n", "print(int('1\u00a0'))\n"
+    assert read_report(f"a.csv:\n```\n{data}```\n```\n{code}```").files == {"a.csv": data, "repro.py": code}
+
+
+def test_transcript_in_newer_syntax_still_echoes():
+    assert script('>>> f"{"a"}"\n>>> import os\n').endswith('displayhook(f"{"a"}")\nimport os\n')

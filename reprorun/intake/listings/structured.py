@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from reprorun.intake.conda import conda_entry
-from reprorun.intake.listing import Listing, Run, Trust, as_local, keep, listing_of
+from reprorun.intake.listings.conda import conda_entry
+from reprorun.intake.listings.listing import Listing, Run, Trust, as_local, keep, listing_of
 from reprorun.intake.locations import entry_at
 from reprorun.intake.modules import normalise
 from reprorun.intake.page import Page

@@ -3,27 +3,28 @@
 import re
 from collections.abc import Collection, Iterable
 
-from reprorun.intake.conda import read_conda_rows, read_environment_file
-from reprorun.intake.diffs import read_diffs
-from reprorun.intake.dumps import read_dump, read_pip_show
-from reprorun.intake.listing import Listing
-from reprorun.intake.logs import read_logs
+from reprorun.intake.listings.conda import read_conda_rows, read_environment_file
+from reprorun.intake.listings.diffs import read_diffs
+from reprorun.intake.listings.dumps import read_dump, read_pip_show
+from reprorun.intake.listings.listing import Listing
+from reprorun.intake.listings.logs import read_logs
+from reprorun.intake.listings.pins import read_named_file, read_pins, read_tree
+from reprorun.intake.listings.structured import read_documents
+from reprorun.intake.listings.tables import read_comparison, read_table
 from reprorun.intake.page import Page
-from reprorun.intake.pins import read_named_file, read_pins, read_tree
 from reprorun.intake.reqfile import Include
+from reprorun.intake.scripts.snippets import Snippet
 from reprorun.intake.shell import read_installs
-from reprorun.intake.snippets import Snippet
-from reprorun.intake.structured import read_documents
-from reprorun.intake.tables import read_comparison, read_table
 
 # A few words and then a version or a URL: no other line can start a listing.
 _ROW = re.compile(
-    r"\n[^\w\n]{0,40}+(?:\[\w+\] |\d+[.)] )?(?:"
+    r"\n[^\w\n]{0,40}+(?:(?:conda|pip3?|x)\] |\d+[.)] )?(?:"
     r"[\w.-]++(?:\[[\w, .-]*+\])?[^\w\n]{0,80}+(?:v?\d|NA\b|required:|(?<=@ )\w|(?<=://)\w|(?<=\+)(?:http"
     r"|ssh)|[Vv]ersion|[\w/.-]++::[\w-]++\.)"
     r"|[^\n:=<>]{0,70}+:[^\w\n]{0,40}+(?:(?:[Vv]ersion |[Vv])?\d++[.\n]|installed|[\w.-]++(?:==|(?<=\d)"
     r"(?<=\.\d)[ \n]|(?<=\.\d\d)[ \n]))"
-    r"|dependencies:|Name: |(?<=-)(?:[er] |editable|(?:extra-)?index-url)|conda: )"
+    r"|INSTALLED VERSIONS -|packages in environment|dependencies:|Name: |(?<=-)(?:[er] |editable"
+    r"|(?:extra-)?index-url)|conda: )"
 )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from reprorun.intake.listing import VERSION, Listing, Trust, as_local, partial
+from reprorun.intake.listings.listing import VERSION, Listing, Trust, as_local, partial
 from reprorun.intake.modules import normalise
 from reprorun.intake.page import Page
 from reprorun.intake.requirements import NAME, read_requirement

@@ -64,6 +64,7 @@ def code_extent(lines: Sequence[str], start: int, end: int, *, fenced: bool) -> 
         line = lines[first].strip()
         indented = _indent(lines[first]) > margin
         if line.startswith("#") and (fenced or not line.startswith("##")):
+            last = stop if fenced and words and last == first else last
             continue
         if (not indented or line.startswith('File "')) and is_output(line):
             break

@@ -62,6 +62,7 @@ def test_words_above_label_the_sides(good, bad, good_first, fence):
         "Fails: numpy==2.0.0 six==1.16.0\nWorks: numpy==1.26.4 six==1.16.0",
         "### Broken\n- numpy: 2.0.0\n- six: 1.16.0\n### Working\n- numpy: 1.26.4\n- six: 1.16.0",
         "Working:\nnumpy 1.26.4\nsix 1.16.0\n\nBroken:\nnumpy 2.0.0\nsix 1.16.0",
+        "With numpy 1.26.4:\n```\n42\n```\nWith numpy 2.0.0:\n```\nTypeError: no\n```\nI have six 1.16.0.",
         "It works with numpy 1.26.4 but fails with 2.0.0. I have six 1.16.0.",
         "It fails on numpy 2.0.0 (1.26.4 is fine). I have six 1.16.0.",
         "After upgrading numpy from 1.26.4 to 2.0.0 it crashes. I have six 1.16.0.",

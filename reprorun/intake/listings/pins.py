@@ -3,7 +3,15 @@
 import re
 from dataclasses import replace
 
-from reprorun.intake.listing import VERSION, Listing, Trust, as_local, is_filtered, listing_of, take_run
+from reprorun.intake.listings.listing import (
+    VERSION,
+    Listing,
+    Trust,
+    as_local,
+    is_filtered,
+    listing_of,
+    take_run,
+)
 from reprorun.intake.modules import normalise
 from reprorun.intake.page import Page
 from reprorun.intake.reqfile import OPTION, Include, read_requirement_lines

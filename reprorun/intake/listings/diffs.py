@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reprorun.intake.conda import conda_row
-from reprorun.intake.listing import VERSION, Listing, Run, Trust, keep, listing_of
+from reprorun.intake.listings.conda import conda_row
+from reprorun.intake.listings.listing import VERSION, Listing, Run, Trust, keep, listing_of
+from reprorun.intake.listings.tables import installed_row
 from reprorun.intake.page import Page, command_of
 from reprorun.intake.requirements import NAME, read_requirement
 from reprorun.intake.roles import Role, clause_role, opposite
-from reprorun.intake.tables import installed_row
 from reprorun.model.report import Entry, UnreadLine
 
 _FRAME = re.compile(

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
-from reprorun.intake.listing import VERSION, Listing, Run, Trust, as_local, listing_of, take_run
+from reprorun.intake.listings.listing import VERSION, Listing, Run, Trust, as_local, listing_of, take_run
 from reprorun.intake.modules import normalise
 from reprorun.intake.page import Page
 from reprorun.intake.roles import clause_role, role_by_time

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from reprorun.intake.choice import entry_points, pick, summary
-from reprorun.intake.code import is_output, names_of
 from reprorun.intake.imports import command_for, is_pytest_file, parse
 from reprorun.intake.page import Page
 from reprorun.intake.roles import line_role
+from reprorun.intake.scripts.code import is_output, names_of
+from reprorun.intake.scripts.filenames import safe_name
+from reprorun.intake.scripts.snippets import Snippet
+from reprorun.intake.scripts.transcripts import as_script
 from reprorun.intake.shell import Command
-from reprorun.intake.snippets import Snippet, safe_name
-from reprorun.intake.transcripts import as_script
 from reprorun.model.report import Report
 
 _INVITES = re.compile(r"(?i)\brepro|minimal|\bm[rwc]v?e\b|example|code sample|snippet|\bscript\b")

@@ -5,8 +5,8 @@ import re
 import msgspec
 
 from reprorun.errors import InputError
-from reprorun.intake.snippets import safe_name
-from reprorun.intake.transcripts import Input, as_script
+from reprorun.intake.scripts.filenames import safe_name
+from reprorun.intake.scripts.transcripts import Input, as_script
 
 _Text = str | list[str]
 

@@ -42,7 +42,7 @@ Installed:
 * `alpha_kit==1.0`
 * `beta==2.0.1`
 === freeze-one-line-labelled | - | aa==1.0 bb cc==3 dd
-Output of `pip freeze`: aa==1.0 bb @ file:///croot/bb_1700000000000/work cc==3 -e git+https://example.org/o/dd.git@abc#egg=dd
+`pip freeze`: aa==1.0 bb @ file:///croot/bb/work cc==3 -e git+https://example.org/d#egg=dd
 === freeze-one-line-code-span | - | aa==1.0 bb==2.0
 My packages are `aa==1.0 bb==2.0` on both.
 === freeze-zsh-prompt | 3.12.1 | idna==3.4 six==1.16.0
@@ -205,7 +205,7 @@ List of packages in environment: "/opt/conda"
   python     3.12.3   hab00c5b_0_cpython  conda-forge
   pyyaml     6.0.1    py312h98912ed_1     conda-forge
   yaml       0.2.5    h7f98852_2          conda-forge
-=== conda-list-odd-names | 3.8.5 | brotli==1.0.9 dask==2023.1.0 msgpack==1.0.0 numpy==1.19.2 pyqt5==5.9.2 seaborn==0.12.2 graphviz==0.20 tensorflow==2.4.1 torch==1.13.1 mkl-fft==1.2.0 librosa==0.10.0 jupyter==1.0.0
+=== conda-list-odd-names | - | brotli==1.0.9 dask==2023.1.0 mkl-fft==1.2.0 librosa==0.10.0 jupyter==1.0.0
 # Name                    Version                   Build  Channel
 brotli                    1.0.9                he6710b0_2
 brotli-python             1.0.9            py38h6a678d5_7
@@ -216,9 +216,11 @@ jupyter                   1.0.0                    py38_7
 librosa                   0.10.0             pyhd8ed1ab_0    conda-forge
 mkl                       2020.2                      256
 mkl_fft                   1.2.0            py38h23d657b_0
+=== conda-list-renamed | - | msgpack==1.0.0 numpy==1.19.2 pyqt5==5.9.2
 msgpack-python            1.0.0            py38hfd86e86_1
 numpy-base                1.19.2           py38hfa32c7d_0
 pyqt                      5.9.2            py38h05f1152_4
+=== conda-list-builds | 3.8.5 | seaborn==0.12.2 graphviz==0.20 tensorflow==2.4.1 torch==1.13.1
 python                    3.8.5                h7579374_1
 python-graphviz           0.20               pyhaef67bd_0    conda-forge
 pytorch                   1.13.1          cuda112py38hd94e077_200    conda-forge
@@ -512,6 +514,35 @@ CUDA                12.1
 numpy               ✅ 1.26.4<2.0.0,>=1.23.0
 opencv-python       ✅ 4.10.0.84>=4.6.0
 py-cpuinfo          ✅ 9.0.0
+=== dump-one-line | 3.8.5 | pandas==1.1.0 python-dateutil==2.8.1 tabulate==0.8.7
+INSTALLED VERSIONS ------ commit : None python : 3.8.5.final.0 pandas : 1.1.0 dateutil : 2.8.1 tabulate : 0.8.7
+=== conda-one-line | 3.11.8 | numpy==1.26.4 mkl-service==2.4.0
+numpy 1.26.4 py311h6_0 main openssl 3.2.1 hd590300_0 main python 3.11.8 hab00c5b_0 mkl-service 2.4.0 py311h5_1
+=== freeze-wrapped | - | aa==2.1 bb==2.4 cc dd==1.1
+aa==2.1 bb==2.4 cc @
+file:///croot/cc_1707669839981/work dd==1.1
+=== collect-env | - | torch==2.3.0 odd-one==1.0 mkl-service==2.4.0
+PyTorch version: 2.3.0
+HIP runtime version: 6.0.32830
+CPU MHz:   2200.000
+
+Versions of relevant libraries:
+[pip3] odd-one==1.0
+[conda] blas                      1.0                         mkl
+[conda] mkl-service               2.4.0           py311h5eee18b_1
+=== template-example | 3.7.9 | tensorflow==2.3.0
+- Python version (e.g., Python 3.6): 3.7.9
+- TensorFlow version (use command below): v2.3.0-rc2-23-gb36436b087 2.3.0
+- CUDA/cuDNN version: 10.1 / 7.6
+=== failed-install | - | numpy==1.19.5
+Collecting numpy==1.19.5 (from -r requirements.txt (line 1))
+ERROR: Could not find a version that satisfies the requirement torch==1.4.0 (from versions: 2.0.0)
+=== versions-in-comments | - | numpy==1.26.4 pandas==2.2.0
+```python
+# pandas==2.2.0
+import numpy as np  # 1.26.4
+np.ones(2)  # 2.5
+```
 === dump-in-transcript | 3.12.0 | polars==1.0.0 numpy==2.0.0
 ```
 >>> import polars as pl

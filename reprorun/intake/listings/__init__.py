@@ -1,0 +1,1 @@
+"""The environments in a report: one reader for each family of listing."""

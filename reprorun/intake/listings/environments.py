@@ -1,0 +1,166 @@
+"""A report's listings, gathered into environments and labelled good or bad."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from reprorun.intake.compare import by_name
+from reprorun.intake.listings.grouping import INSTALLS, Group, agree, group_listings
+from reprorun.intake.listings.listing import Listing, Trust, partial
+from reprorun.intake.listings.mentions import Mention
+from reprorun.intake.locations import with_unstamped_builds
+from reprorun.intake.page import Page
+from reprorun.intake.platforms import PythonHint, best_python
+from reprorun.intake.roles import Role
+from reprorun.model.report import Entry, Freeze
+
+_WHOLE_FREEZE = 15  # entries, from which a passing remark in prose adds nothing
+
+
+def gather(
+    page: Page, listings: Sequence[Listing], mentions: Sequence[Mention], hints: Sequence[PythonHint]
+) -> tuple[Freeze, ...]:
+    """The report's environments, the failing one first."""
+    groups = group_listings(page, listings)
+    if len(groups) > 1:
+        _share_out(page, groups, hints)
+    groups = _with_mentions(
+        sorted(groups, key=lambda group: ("bad", None, "good").index(group.role)), mentions
+    )
+    freezes = _completed(groups)
+    usable = [hint for hint in hints if hint.role != "good"]
+    of_others = {hint for group in groups[1:] for hint in group.hints}
+    general = best_python(
+        groups[0].hints or [hint for hint in usable if hint not in of_others] or usable, freezes[0].python
+    )
+    working = [hint for hint in hints if hint.role == "good"]
+    pythons = [general] + [
+        best_python(group.hints or (working if group.role == "good" else []), freeze.python) or general
+        for group, freeze in zip(groups[1:], freezes[1:], strict=True)
+    ]
+    return tuple(
+        _labelled(
+            [
+                replace(freeze, python=python)
+                for freeze, python in zip(freezes, pythons, strict=True)
+                if freeze.entries or freeze.unread
+            ]
+        )
+    )
+
+
+def _share_out(page: Page, groups: list[Group], hints: Sequence[PythonHint]) -> None:
+    """Gives each group the signs of a Python in its own lines and its lead-in."""
+    starts, floor = [], 0
+    for group in groups:
+        start = group.listings[0].start
+        block = page.block_at(start)
+        starts.append(min(start, max(floor, (block.start if block.fenced else start - 16) - 5)))
+        floor = group.listings[-1].end
+    for group, start, end in zip(groups, starts, [*starts[1:], floor + 6], strict=True):
+        group.hints = [
+            hint for hint in hints if start <= hint.index < end and hint.role in (None, group.role)
+        ]
+
+
+def _with_mentions(groups: list[Group], mentions: Sequence[Mention]) -> list[Group]:
+    """Typed versions fill gaps. One that is said to work makes a good side, if the report lists none."""
+    ranked = sorted(mentions, key=lambda mention: (mention.role != "bad", -mention.trust, mention.index))
+    if not groups or (
+        groups[0].role == "good"
+        and any(mention.role == "bad" and groups[0].differs(_alone(mention)) for mention in ranked)
+    ):
+        groups = [Group(None), *groups]
+    main = groups[0]
+    is_whole = any(
+        listing.freeze.kind == "record" and len(listing.freeze.entries) >= _WHOLE_FREEZE
+        for listing in main.listings
+    )
+    for mention in ranked:
+        if (
+            mention.role != "good"
+            and mention.entry.name not in main.versions
+            and not (is_whole and mention.trust == Trust.PROSE)
+        ):
+            main.add(_alone(mention))
+    working = {mention.entry.name: mention for mention in reversed(ranked) if mention.role == "good"}
+    if len(groups) == 1 and any(main.differs(_alone(mention)) for mention in working.values()):
+        groups.append(Group("good"))
+        for mention in working.values():
+            groups[1].add(_alone(mention))
+    if len(groups) > 1 and main.role is None and all(group.role == "good" for group in groups[1:]):
+        main.role = "bad"
+    return groups
+
+
+def _alone(mention: Mention) -> Listing:
+    return partial([mention.entry], min(mention.trust, Trust.TYPED), mention.index, mention.index + 1)
+
+
+def _completed(groups: list[Group]) -> list[Freeze]:
+    """A side that only names what changed has the rest of the other side."""
+    freezes = [_merged(group.listings, group.role) for group in groups]
+    if len(groups) != 2:
+        return freezes
+    for place, group in enumerate(groups):
+        other = freezes[1 - place]
+        is_change = all(
+            listing.role
+            or listing.trust <= Trust.COMMAND
+            or listing.trust == Trust.LOG
+            or len(listing.freeze.entries) * 3 <= len(other.entries)
+            for listing in group.listings
+        )
+        if is_change and len(freezes[place].entries) <= len(other.entries) + 1:
+            base = Listing(replace(other, unread=(), python=None), Trust.PROSE, -1, -1)
+            freezes[place] = _merged([base, *group.listings], group.role)
+    return freezes
+
+
+def _merged(listings: Sequence[Listing], role: Role | None) -> Freeze:
+    entries: dict[str, list[Entry]] = {}
+    trusted: dict[str, Trust] = {}
+    has_record = any(listing.freeze.kind == "record" for listing in listings)
+    for listing in listings:
+        for name in listing.removed:
+            entries.pop(name, None)
+        for name, same in by_name(listing.freeze).items():
+            is_wish = listing.trust == Trust.COMMAND and not (same[0].version or same[0].url)
+            if (name not in entries and not (is_wish and has_record and len(entries) >= _WHOLE_FREEZE)) or (
+                name in entries and _replaces(same[0], listing.trust, entries[name][0], trusted[name])
+            ):
+                entries[name], trusted[name] = same, listing.trust
+    freezes = [listing.freeze for listing in sorted(listings, key=lambda listing: -listing.trust)]
+    kinds = {freeze.kind for freeze in freezes}
+    return Freeze(
+        with_unstamped_builds([entry for same in entries.values() for entry in same]),
+        kind="record" if "record" in kinds else "partial" if "partial" in kinds or not kinds else "request",
+        role=role,
+        python=next((freeze.python for freeze in freezes if freeze.python), None),
+        indexes=tuple(dict.fromkeys(url for freeze in freezes for url in freeze.indexes)),
+        find_links=tuple(dict.fromkeys(url for freeze in freezes for url in freeze.find_links)),
+        unread=tuple(line for listing in listings for line in listing.freeze.unread),
+    )
+
+
+def _replaces(new: Entry, trust: Trust, old: Entry, old_trust: Trust) -> bool:
+    if bool(new.version) != bool(old.version):
+        return bool(new.version) and not (old.url and trust <= Trust.TYPED)
+    if trust in INSTALLS and old_trust in INSTALLS:
+        return (
+            trust == Trust.LOG
+            or old_trust == Trust.COMMAND
+            or not agree(new.version or "", old.version or "")
+        )
+    return trust > old_trust or old_trust == Trust.PROSE
+
+
+def _labelled(freezes: list[Freeze]) -> Iterator[Freeze]:
+    if len(freezes) == 1:
+        yield replace(freezes[0], role=None)
+        return
+    for place, freeze in enumerate(freezes):
+        number = sum(other.role == freeze.role for other in freezes[: place + 1])
+        label = (
+            (freeze.role if number == 1 else f"{freeze.role}-{number}") if freeze.role else f"env-{number}"
+        )
+        yield replace(freeze, label=label)

@@ -1,0 +1,1 @@
+"""The scripts and files in a report."""

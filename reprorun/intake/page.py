@@ -41,7 +41,7 @@ _OLD_DIFF = re.compile(r"\d+(?:,\d+)?[acd]\d+(?:,\d+)?$|< [\w.-]+(?:==|\s+\d| @ 
 _SPACES = ("\u00a0", "\u2002", "\u2003", "\u2009", "\u202f", "\u3000", "\x85", "\u2028", "\u2029")
 _IN_STRING = re.compile(r"[^<&`(=]{0,200}+[(=][^<&`\"']{0,200}+[\"'][^`]*$")
 _EXAMPLE = re.compile(r" ?[(\[]e\.g\.[^()\[\]]{0,80}[)\]]")
-_WRAPPED_URL = re.compile(r" @ *\n *(\w[\w+]*://\S+)|\n@ (\w[\w+]*://\S+)")
+_WRAPPED_URL = re.compile(r" @ *\n[ >]*(\w[\w+]*://\S+)|\n@ (\w[\w+]*://\S+)")
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def _clean(text: str) -> list[str]:
     if not text.isascii():
         for space in _SPACES:
             text = text.replace(space, " ")
-    if "@\n" in text or "@ \n" in text or "\n@ " in text:
+    if " @" in text or "\n@ " in text:
         text = _WRAPPED_URL.sub(lambda found: f" @ {found[1] or found[2]}\n", text)
     return _LOG_PREFIX.sub("\n", "\n" + _ESCAPES.sub("", text))[1:].split("\n")
 

@@ -96,7 +96,9 @@ def best_python(hints: Iterable[PythonHint], stated: str | None = None) -> str |
 
 
 def read_platform(page: Page, listed: Collection[int]) -> tuple[System | None, Machine | None]:
-    fields = [found[1] for _, found in islice(page.find(_SYSTEM_KEY, lower=True), _MOST)]
+    fields = [
+        found[1] for index, found in islice(page.find(_SYSTEM_KEY, lower=True), _MOST) if index not in listed
+    ]
     paths = (name for name, signs in _SYSTEM_PATHS.items() if any(sign in page.lower for sign in signs))
     system = _first_in(_SYSTEMS, [*fields, _first_said(page, _SYSTEM_SAID, listed)]) or next(paths, None)
     return system, _first_in(_MACHINES, [*fields, _first_said(page, _MACHINE_SAID, listed)])

@@ -84,12 +84,12 @@ def _with_context(page: Page, report: Report, include: Include, snippets: Sequen
         for index in range(listing.start, listing.end)
     }
     hints = python_hints(page, listed)
-    environments = gather(page, listings, list(read_mentions(page, taken, known)), hints)
+    environments, good_lines = gather(page, listings, list(read_mentions(page, taken, known)), hints)
     symptoms = read_symptoms(page)
     said_missing = " ".join(symptom.message for symptom in symptoms if "No module" in symptom.message)
     needed = {found.package for found in imports if not found.optional and found.module not in said_missing}
     stated = next((listing.freeze.python for listing in listings if listing.freeze.python), None)
-    system, machine = read_platform(page, listed)
+    system, machine = read_platform(page, listed | good_lines)
     return replace(
         report,
         python=environments[0].python

@@ -1,4 +1,4 @@
-"""Names that tell a package from a word, a C library or a row about the machine."""
+"""Names that tell a package from a word, a C library or a row about rev ref sha the machine."""
 
 import re
 from functools import lru_cache

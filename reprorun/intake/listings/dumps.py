@@ -143,7 +143,7 @@ def _pair(index: int, key: str, value: str, known: Collection[str]) -> list[_Row
     if not found:
         return [_Row(index, Entry(name), sure=name in known)]
     version, rest = found[1].removesuffix(".final.0"), (found[2] or "").partition("(")[0].strip()
-    if _UNIT.match(rest) or _ANOTHER.search(rest) or version.endswith(".x"):
+    if _UNIT.match(rest) or _ANOTHER.search(rest):
         return []
     if (
         name not in known
@@ -152,4 +152,10 @@ def _pair(index: int, key: str, value: str, known: Collection[str]) -> list[_Row
     ):
         return []
     sure = name in known or "ersion" in key or (version.count(".") > 1 and " " not in rest)
-    return [_Row(index, Entry(name, version, rough=name == "opencv-python"), sure and bool(key_name(key)))]
+    return [
+        _Row(
+            index,
+            Entry(name, version.removesuffix(".x"), rough=name == "opencv-python" or version[-1] == "x"),
+            sure and bool(key_name(key)),
+        )
+    ]

@@ -1,5 +1,6 @@
 """A report's listings, gathered into environments and labelled good or bad."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from reprorun.intake.listings.mentions import Mention
 from reprorun.intake.locations import with_unstamped_builds
 from reprorun.intake.page import Page
 from reprorun.intake.platforms import PythonHint, best_python
-from reprorun.intake.roles import Role
+from reprorun.intake.roles import Role, nearest_role
 from reprorun.model.report import Entry, Freeze
 
 _WHOLE_FREEZE = 15  # entries, from which a passing remark in prose adds nothing
@@ -18,15 +19,18 @@ _WHOLE_FREEZE = 15  # entries, from which a passing remark in prose adds nothing
 
 def gather(
     page: Page, listings: Sequence[Listing], mentions: Sequence[Mention], hints: Sequence[PythonHint]
-) -> tuple[Freeze, ...]:
-    """The report's environments, the failing one first."""
-    groups = group_listings(page, listings)
+) -> tuple[tuple[Freeze, ...], set[int]]:
+    """The report's environments, the failing one first, and the lines that describe a working one."""
+    advice = {listing.start: listing for listing in listings if _is_advice(page, listing)}
+    groups = group_listings(
+        page, [listing for listing in listings if advice.get(listing.start) is not listing]
+    )
     if len(groups) > 1:
         _share_out(page, groups, hints)
     groups = _with_mentions(
         sorted(groups, key=lambda group: ("bad", None, "good").index(group.role)), mentions
     )
-    freezes = _completed(groups)
+    freezes = _completed(page, groups)
     usable = [hint for hint in hints if hint.role != "good"]
     of_others = {hint for group in groups[1:] for hint in group.hints}
     general = best_python(
@@ -37,15 +41,9 @@ def gather(
         best_python(group.hints or (working if group.role == "good" else []), freeze.python) or general
         for group, freeze in zip(groups[1:], freezes[1:], strict=True)
     ]
-    return tuple(
-        _labelled(
-            [
-                replace(freeze, python=python)
-                for freeze, python in zip(freezes, pythons, strict=True)
-                if freeze.entries or freeze.unread
-            ]
-        )
-    )
+    freezes = [replace(freeze, python=python) for freeze, python in zip(freezes, pythons, strict=True)]
+    good_lines = {index for group in groups[1:] if group.role == "good" for index in group.lines}
+    return tuple(_labelled([freeze for freeze in freezes if freeze.entries or freeze.unread])), good_lines
 
 
 def _share_out(page: Page, groups: list[Group], hints: Sequence[PythonHint]) -> None:
@@ -57,14 +55,14 @@ def _share_out(page: Page, groups: list[Group], hints: Sequence[PythonHint]) -> 
         starts.append(min(start, max(floor, (block.start if block.fenced else start - 16) - 5)))
         floor = group.listings[-1].end
     for group, start, end in zip(groups, starts, [*starts[1:], floor + 6], strict=True):
+        group.lines = range(start, end)
         group.hints = [
-            hint for hint in hints if start <= hint.index < end and hint.role in (None, group.role)
+            hint for hint in hints if hint.index in group.lines and hint.role in (None, group.role)
         ]
 
 
-def _with_mentions(groups: list[Group], mentions: Sequence[Mention]) -> list[Group]:
+def _with_mentions(groups: list[Group], ranked: Sequence[Mention]) -> list[Group]:
     """Typed versions fill gaps. One that is said to work makes a good side, if the report lists none."""
-    ranked = sorted(mentions, key=lambda mention: (mention.role != "bad", -mention.trust, mention.index))
     if not groups or (
         groups[0].role == "good"
         and any(mention.role == "bad" and groups[0].differs(_alone(mention)) for mention in ranked)
@@ -96,21 +94,12 @@ def _alone(mention: Mention) -> Listing:
     return partial([mention.entry], min(mention.trust, Trust.TYPED), mention.index, mention.index + 1)
 
 
-def _completed(groups: list[Group]) -> list[Freeze]:
+def _completed(page: Page, groups: list[Group]) -> list[Freeze]:
     """A side that only names what changed has the rest of the other side."""
     freezes = [_merged(group.listings, group.role) for group in groups]
-    if len(groups) != 2:
-        return freezes
-    for place, group in enumerate(groups):
+    for place, group in enumerate(groups if len(groups) == 2 else ()):
         other = freezes[1 - place]
-        is_change = all(
-            listing.role
-            or listing.trust <= Trust.COMMAND
-            or listing.trust == Trust.LOG
-            or len(listing.freeze.entries) * 3 <= len(other.entries)
-            for listing in group.listings
-        )
-        if is_change and len(freezes[place].entries) <= len(other.entries) + 1:
+        if _names_only_changes(page, group, groups[1 - place]):
             base = Listing(replace(other, unread=(), python=None), Trust.PROSE, -1, -1)
             freezes[place] = _merged([base, *group.listings], group.role)
     return freezes
@@ -164,3 +153,27 @@ def _labelled(freezes: list[Freeze]) -> Iterator[Freeze]:
             (freeze.role if number == 1 else f"{freeze.role}-{number}") if freeze.role else f"env-{number}"
         )
         yield replace(freeze, label=label)
+
+
+def _names_only_changes(page: Page, group: Group, other: Group) -> bool:
+    if not group.listings or not other.listings:
+        return False
+    if all(listing.role for listing in group.listings):
+        return True
+    first, others_first = group.listings[0].start, other.listings[0].start
+    in_one_session = others_first < first and page.block_at(others_first) == page.block_at(first)
+    is_typed = all(
+        listing.trust <= Trust.COMMAND or (listing.trust == Trust.LOG and in_one_session)
+        for listing in group.listings
+    )
+    own, others = len(group.versions), len(other.versions)
+    return own < others and (is_typed or (own <= 2 and others >= _WHOLE_FREEZE))
+
+
+def _is_advice(page: Page, listing: Listing) -> bool:
+    """What someone is told to install is not what they had."""
+    if listing.trust != Trust.COMMAND:
+        return False
+    words = [page.lines[listing.start][:400], *page.before(listing.start, 1)]
+    is_asked = any(re.search(r"(?i)\b(?:please|try|could you|can you)\b", line) for line in words)
+    return (is_asked or page.post_at(listing.start) > 0) and nearest_role(words) is None

@@ -25,17 +25,21 @@ class Group:
     role: Role | None
     listings: list[Listing] = field(default_factory=list)
     versions: dict[str, tuple[str, Trust]] = field(default_factory=dict)
+    lines: range = range(0)  # its listings with their lead-in, when the report has several groups
     hints: list[PythonHint] = field(default_factory=list)
 
     def add(self, listing: Listing) -> None:
         self.listings.append(listing)
+        if listing.freeze.python:
+            self.versions["python"] = listing.freeze.python, listing.trust
         self.versions |= {
             entry.name: (entry.version, listing.trust) for entry in listing.freeze.entries if entry.version
         }
 
     def differs(self, listing: Listing) -> list[Trust]:
         """The trust in each of its own versions that the listing contradicts."""
-        pairs = ((self.versions.get(entry.name), entry.version) for entry in listing.freeze.entries)
+        pairs = [(self.versions.get(entry.name), entry.version) for entry in listing.freeze.entries]
+        pairs.append((self.versions.get("python"), listing.freeze.python))
         return [own[1] for own, version in pairs if own and version and not agree(own[0], version)]
 
     def shares(self, listing: Listing) -> bool:
@@ -66,10 +70,15 @@ def _group_for(page: Page, listing: Listing, groups: list[Group], floor: int) ->
             and _outcome(page, listing.end, len(page.lines)) == "good"
         ):
             role = "good"
+    # Two freezes may differ only in which packages they hold, so the words alone can set one apart.
+    is_apart = listing.freeze.kind == "record" and (
+        role == "good" or role_by_time(page.before(listing.start, 2, floor))
+    )
+    open_groups = [group for group in groups if not (is_apart and _is_rival(group.listings[0], listing))]
     fitting = (
         group
         for strictly in (True, False)
-        for group in reversed(groups)
+        for group in reversed(open_groups)
         if _fits(group, listing, role, strictly)
     )
     group = next(fitting, None)
@@ -201,3 +210,8 @@ def _settle_pair(page: Page, groups: list[Group]) -> None:
         roles = [role or opposite(known) for role in by_time]
     for group, role in zip(groups, roles, strict=True):
         group.role = role
+
+
+def _is_rival(first: Listing, second: Listing) -> bool:
+    names = [{entry.name for entry in listing.freeze.entries} for listing in (first, second)]
+    return first.freeze.kind == "record" and first.trust == second.trust and bool(names[0] & names[1])

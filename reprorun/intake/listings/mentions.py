@@ -9,12 +9,12 @@ from reprorun.intake.listings.dumps import key_name
 from reprorun.intake.listings.listing import Trust
 from reprorun.intake.modules import normalise
 from reprorun.intake.page import Page, command_of
-from reprorun.intake.roles import Role, clause_role, clauses, nearest_role
+from reprorun.intake.roles import Role, clause_role, clauses, nearest_role, opposite
 from reprorun.intake.symptoms import last_line_of_traceback
 from reprorun.intake.vocabulary import pinned_package, stated_package
 from reprorun.model.report import Entry
 
-_VERSION = r"\d+(?:\.\d+)++(?:\.?(?:a|b|rc|post|dev)\d*)*(?:\+\w+(?:\.\w+)*)?(?![\w%+]|\.[\w*])"
+_VERSION = r"\d+(?:\.\d+)++(?:\.?(?:a|b|rc|post|dev)\d*)*(?:\+\w+(?:\.\w+)*)?(?![\w%+]|\.(?!x\b)\w)"
 _ANY_VERSION = re.compile(r"\.(?<=\d\.)\d[^\n]*")
 _NAMED = re.compile(
     r"(?<![\w./\\-])([A-Za-z]\w*+(?:[.-][A-Za-z]\w*+|-\d++(?!\.))*+)(?:\[[\w,]+\])?[`*'\"]*+"
@@ -26,7 +26,7 @@ _BARE = re.compile(
 )
 _MOVE = re.compile(
     rf"(?i)(?:\b(up|down)(?:grad|dat)\w+ (?:of )?|bump\w* )?(?<![\w.-])`?([a-z][\w.-]{{0,60}})`? (?:"
-    rf"(?:was |got )?(up|down)(?:grad|dat)\w+ )?(?:from )?`?v?({_VERSION})`? (?:to|->|\u2192) "
+    rf"(?:was |got )?(up|down)(?:grad|dat)\w+ )?(?:from )?`?v?({_VERSION})`? (?:to|and|->|\u2192) "
     rf"(?:\2 )?`?v?({_VERSION})"
 )
 _NOT_INSTALLED = re.compile(
@@ -90,7 +90,7 @@ def _in_line(page: Page, index: int, named: list[re.Match[str]], known: Collecti
     is_list = _is_list(line, named, known)
     if page.block_at(index).fenced and not is_list and not line.startswith(("IPython ", "#")):
         return
-    moved = list(_moves(line, index, known)) if " to " in line or ">" in line or "\u2192" in line else []
+    moved = list(_moves(line, index, known)) if re.search(r" to |between |->|\u2192", line) else []
     yield from moved
     inherited = nearest_role(page.before(index, 1)) if is_list and _is_label(page.before(index, 1)) else None
     subject: str | None = None
@@ -108,7 +108,7 @@ def _in_line(page: Page, index: int, named: list[re.Match[str]], known: Collecti
         role = (
             clause_role(clause)
             or inherited
-            or ("bad" if role == "good" and re.search(r"\bnot\b|n't", clause) else None)
+            or (opposite(role) if role and re.search(r"^ ?not\b|(?:n't| not)\W*$", clause) else None)
         )
         if entries:
             subject = entries[-1].name
@@ -165,7 +165,7 @@ def _is_label(lines: list[str]) -> bool:
 def _moves(line: str, index: int, known: Collection[str]) -> Iterator[Mention]:
     for found in _MOVE.finditer(line[:_LONGEST_LINE]):
         name = stated_package(found[2])
-        if name and name in known:
+        if name and name in known and (" and " not in found[0] or line[: found.start()].endswith("between ")):
             after = clause_role(line[found.end() :].partition(". ")[0])
             helped = after == "good" or (after is None and "down" in (found[1] or found[3] or "").lower())
             good, bad = (found[5], found[4]) if helped else (found[4], found[5])

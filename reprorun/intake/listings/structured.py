@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from reprorun.intake.listings.conda import conda_entry
@@ -106,7 +107,7 @@ def _json_item(item: dict[str, Any]) -> list[Entry]:
 
 
 def _toml(page: Page, start: int) -> Listing:
-    """Each package's table is parsed alone, so that a lock that was cut short loses only its last."""
+    """Each package's table is parsed alone, so that a lock that was cut short is read all the same."""
     run = Run(start, start)
     tables: list[tuple[int, list[str]]] = []
     for index in range(start, page.block_at(start).end):
@@ -120,9 +121,10 @@ def _toml(page: Page, start: int) -> Listing:
         run.end = index + 1
     found: list[Entry] = []
     for index, lines in tables:
-        try:
-            found += _toml_entries(tomllib.loads("\n".join(lines)))
-        except (tomllib.TOMLDecodeError, RecursionError):
+        head = takewhile(lambda line: not line.rstrip().endswith("["), lines)
+        if document := _parsed(lines) or (_parsed(list(head)) if "[[" in lines[0] else None):
+            found += _toml_entries(document)
+        else:
             run.unread.append(UnreadLine(index + 1, " ".join(lines[:3])[:200]))
     for entry in found:
         keep(run.entries, entry)
@@ -226,3 +228,10 @@ def _text(value: Any) -> str | None:
 
 def _version(value: Any) -> str | None:
     return value if isinstance(value, str) and re.fullmatch(r"\d[\w.+!~-]{0,60}", value) else None
+
+
+def _parsed(lines: list[str]) -> dict[str, Any] | None:
+    try:
+        return tomllib.loads("\n".join(lines))
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return None

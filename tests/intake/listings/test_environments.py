@@ -63,6 +63,8 @@ def test_words_above_label_the_sides(good, bad, good_first, fence):
         "### Broken\n- numpy: 2.0.0\n- six: 1.16.0\n### Working\n- numpy: 1.26.4\n- six: 1.16.0",
         "Working:\nnumpy 1.26.4\nsix 1.16.0\n\nBroken:\nnumpy 2.0.0\nsix 1.16.0",
         "With numpy 1.26.4:\n```\n42\n```\nWith numpy 2.0.0:\n```\nTypeError: no\n```\nI have six 1.16.0.",
+        "This happens with numpy 2.0.0 but not with numpy 1.26.4. I have six 1.16.0.",
+        "A regression between numpy 1.26.4 and 2.0.0. I have six 1.16.0.",
         "It works with numpy 1.26.4 but fails with 2.0.0. I have six 1.16.0.",
         "It fails on numpy 2.0.0 (1.26.4 is fine). I have six 1.16.0.",
         "After upgrading numpy from 1.26.4 to 2.0.0 it crashes. I have six 1.16.0.",
@@ -112,3 +114,43 @@ def test_sides_stay_unlabelled_when_no_words_tell():
 
 def test_a_freeze_outranks_a_typed_version():
     assert sides(f"I use numpy 2.0 and it fails.\n```\n{BAD}\n```") == [(None, SIDES[0][1])]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Before:\n```\na==1\nb==1\n```\nAfter:\n```\na==1\n```",
+        "Mine:\n```\na==1\n```\nIt works once I have:\n```\na==1\nb==1\n```",
+        "Passing:\n```\nSuccessfully installed a-1 b-1\n```\nFailing:\n```\nSuccessfully installed a-1\n```",
+    ],
+)
+def test_sides_that_differ_only_in_a_missing_package(text):
+    assert sides(text) == [("bad", {"a": "1"}), ("good", {"a": "1", "b": "1"})]
+
+
+def test_sides_that_differ_only_in_python():
+    listing = "```\nsix 1.16.0 pyh6_0\npython {} hab00c5b_0\n```\n"
+    report = read_report(
+        f"It fails:\n{listing.format('3.12.1')}and here it does not:\n{listing.format('3.9.1')}"
+    )
+    assert [(freeze.role, freeze.python) for freeze in report.environments] == [
+        ("bad", "3.12.1"),
+        ("good", "3.9.1"),
+    ]
+
+
+def test_platform_is_that_of_the_failing_side():
+    text = f"Works:\n```\nOS: Linux\n{GOOD}\n```\nFails:\n```\nOS: Windows\n{BAD}\n```"
+    assert read_report(text).system == "Windows"
+
+
+@pytest.mark.parametrize(
+    "reply", ["Can you try `pip install numpy==2.1.0`?", f"{POST_BREAK}\n$ pip install numpy==2.1.0"]
+)
+def test_advice_does_not_replace_what_was_reported(reply):
+    assert sides(f"I have numpy 2.0.0.\n\n{reply}") == [(None, {"numpy": "2.0.0"})]
+
+
+def test_the_reporter_comes_before_commenters():
+    text = f"Versions:\n```\n{BAD}\n```\n{POST_BREAK}\nSame here:\n```\nnumpy==2.0.1\n```"
+    assert sides(text)[0][1] == SIDES[0][1]

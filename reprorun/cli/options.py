@@ -72,6 +72,7 @@ running = together(
     click.option("--expect", metavar="REGEX", help="The bug's text in the output."),
     click.option("--check", metavar="EXPR", help="Must be true in the script's globals at its end."),
 )
+backtrace = _flag("--backtrace", "Run a crashed cell again under gdb, and show its native stack.")
 engine = click.option(
     "--engine",
     type=click.Choice(["auto", "docker", "bwrap"]),

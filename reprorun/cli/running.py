@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 )
 @options.rebuilding
 @options.running
+@options.backtrace
 @options.jobs
 @options.engine
 @options.refresh

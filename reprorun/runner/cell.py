@@ -113,7 +113,18 @@ class CellRun:
         while len(repeats) < task.options.repeat and repeats[-1].outcome != "setup-error":
             # The files of a failing run are the ones worth having.
             repeats.append(self._run_once(keep=not any(result.failed for result in repeats))[0])
-        return combine(repeats)
+        return self._traced(combine(repeats)) if task.options.backtrace else combine(repeats)
+
+    def _traced(self, result: CellResult) -> CellResult:
+        from reprorun.runner.backtrace import has_crash, with_backtrace
+
+        if not has_crash(result):
+            return result
+        assert self._prepared
+        task, slots, home = self._task, self._slots, self._preparer.home
+        job = script_job(task, task.options.memory or slots.all_memory // slots.count)
+        contents = self._prepared.contents
+        return with_backtrace(result, job, contents, home, self._store, self._stage, lambda: slots.take(1))
 
     def _prepare(self, reached: tuple[str, ...]) -> None:
         self._stage("planning")

@@ -7,14 +7,14 @@ import time
 from collections.abc import Callable, Iterator
 
 from reprorun.api.arguments import StrPath
-from reprorun.errors import InputError, ReprorunError
+from reprorun.errors import InputError, ReprorunError, SetupError
 from reprorun.history import History
 from reprorun.home import Home
 from reprorun.index.access import IndexAccess
 from reprorun.model.upkeep import Finding, Item
 from reprorun.planning.interpreters import Interpreters
 from reprorun.runner import Runner
-from reprorun.sandbox import ENGINES, Capabilities, open_engine
+from reprorun.sandbox import ENGINES, Capabilities, Engine, open_engine
 from reprorun.sizes import parse_size, show_size
 from reprorun.store import upkeep
 
@@ -77,7 +77,7 @@ def doctor(*, home: StrPath | None = None) -> list[Finding]:
         try:
             with contextlib.closing(open_engine(name, located)) as engine:
                 usable.append(engine.capabilities)
-                findings += _describe(engine.capabilities)
+                findings += [*_describe(engine.capabilities), _gpus(engine)]
         except ReprorunError as error:
             findings.append(Finding(name, "unusable", str(error)))
     checks: dict[str, Callable[[], str]] = {
@@ -114,6 +114,16 @@ def _describe(engine: Capabilities) -> Iterator[Finding]:
         yield Finding(
             f"{engine.name} compiler", "ok", "this machine has none, so source builds fetch conda-forge's"
         )
+
+
+def _gpus(engine: Engine) -> Finding:
+    """To have none is no fault."""
+    try:
+        gpus = [device.gpu for device in engine.gpus.devices()]
+        detail = f"{', '.join(gpu.name for gpu in gpus)}; driver {gpus[0].driver} (CUDA {gpus[0].cuda})"
+    except SetupError as error:
+        detail = f"none. {error}"
+    return Finding(f"{engine.capabilities.name} GPUs", "ok", detail)
 
 
 def _history(home: Home) -> str:

@@ -62,6 +62,7 @@ rebuilding = together(
 )
 running = together(
     _flag("--network", "Let the script reach the network, but not this machine's loopback."),
+    _flag("--gpus", "Give each cell one NVIDIA GPU to itself."),
     click.option(
         "--timeout", type=float, default=300, metavar="SECONDS", help="The script's time limit [300]."
     ),

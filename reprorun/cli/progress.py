@@ -47,7 +47,10 @@ class _Lines:
         with self._speaking:
             if step.result:
                 tell(f"[{step.number}/{step.total}] {one_line(step.label)}: {step.result.outcome}")
-            elif step.stage.startswith(("building", "installing python")) and step.stage not in self._said:
+            elif (
+                step.stage.startswith(("building", "installing python", "waiting for"))
+                and step.stage not in self._said
+            ):
                 self._said.add(step.stage)
                 tell(f"[{step.number}/{step.total}] {one_line(step.label)}: {step.stage}")
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from reprorun.model.lock import Gpu
+
 
 @dataclass(frozen=True)
 class Output:
@@ -31,3 +33,4 @@ class Exit:
     damaged: tuple[str, ...] = ()  # store entries
     unkept: int = 0  # links, special files and what exceeded the limits
     kept: tuple[str, ...] = ()
+    gpu: Gpu | None = None

@@ -96,6 +96,10 @@ class Interpreters:
             pass
         return str(request)
 
+    def exact(self, text: str) -> str:
+        """The release that a request means today."""
+        return str(self._choose(Request.parse(text)).release)
+
     def find(self, text: str) -> Interpreter:
         def solve() -> Interpreter:
             found = self._choose(Request.parse(text))

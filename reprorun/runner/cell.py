@@ -61,6 +61,7 @@ def script_job(task: Task, memory: int, *, keep: bool = True) -> Job:
         network=options.network,
         apt=options.apt,
         expect=options.expect,
+        gpu=options.gpus,
         keep=(WORK, Path(task.keep)) if task.keep and keep else None,
     )
 
@@ -100,6 +101,8 @@ class CellRun:
 
     def _run(self) -> CellResult:
         task = self._task
+        if task.options.gpus:
+            self._store.require_gpu()
         if task.keep:
             Path(task.keep).mkdir(parents=True, exist_ok=True)
         if task.lock:
@@ -176,7 +179,9 @@ class CellRun:
         case = Case(
             task.repro, task.cell, task.options, lock, memory, self._preparer.capabilities.installs_apt
         )
-        return judge(replace(self._blank, python=str(lock.interpreter)), case, ended, notes), notes
+        platform = replace(self._preparer.capabilities.platform, gpu=ended.gpu)
+        blank = replace(self._blank, python=str(lock.interpreter), platform=platform)
+        return judge(blank, case, ended, notes), notes
 
 
 def ask(task: Task, interpreters: Interpreters, preparer: Preparer) -> Question:

@@ -1,11 +1,11 @@
 """Runs cells on this machine's engine."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Self
 
-from reprorun.errors import InputError, ReprorunError
+from reprorun.errors import InputError, ReprorunError, SetupError
 from reprorun.home import Home
 from reprorun.index.access import IndexAccess
 from reprorun.model.cell import Options
@@ -37,6 +37,7 @@ class Runner:
         self.access = IndexAccess(home, refresh=refresh)
         self.engine = open_engine(engine, home)
         self.capabilities = self.engine.capabilities
+        self._cores, self._memory = self.capabilities.cores, self.capabilities.memory
         self.interpreters = Interpreters(home, self.capabilities.platform, refresh=refresh)
         self.store = Store(home, self.engine, self.access)
         self.preparer = Preparer(self.access, self.capabilities, self.store, retry_builds=retry_builds)
@@ -60,21 +61,35 @@ class Runner:
 
     @property
     def usable_memory(self) -> int:
-        return self.capabilities.memory * 9 // 10
+        return self._memory * 9 // 10
+
+    def keep_within(self, cores: int, memory: int | None) -> None:
+        """For a runner that has only a part of its machine."""
+        self._cores, self._memory = min(self._cores, cores), min(self._memory, memory or self._memory)
 
     def width(self, options: Options) -> int:
         """How many scripts run at once."""
         fitting = self.usable_memory // (options.memory or _USUAL_MEMORY)
-        return self._jobs or max(1, min(self.capabilities.cores, fitting))
+        return self._jobs or max(1, min(self._cores, fitting))
 
-    def run(self, tasks: Sequence[Task], watch: Watcher | None = None) -> Iterator[Finished]:
+    def slots_for(self, cells: int, kinds: Collection[Options]) -> Slots:
+        count = min(cells, *map(self.width, kinds))
+        if all(options.gpus for options in kinds):  # a cell that waits for a device needs no memory
+            with contextlib.suppress(SetupError):
+                count = min(count, len(self.engine.gpus.devices()))
+        return Slots(count, self.usable_memory)
+
+    def run(
+        self, tasks: Sequence[Task], watch: Watcher | None = None, slots: Slots | None = None
+    ) -> Iterator[Finished]:
+        """Calls that overlap must share their `slots`."""
         if not tasks:
             return
         if not self.capabilities.installs_apt and any(task.options.apt for task in tasks):
             raise InputError(
                 "--apt needs --engine docker: bubblewrap uses this machine's own system libraries"
             )
-        slots = Slots(min(len(tasks), *(self.width(task.options) for task in tasks)), self.usable_memory)
+        slots = slots or self.slots_for(len(tasks), {task.options for task in tasks})
 
         def finish(task: Task) -> Finished:
             def stage(name: str) -> None:

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from reprorun.errors import CancelledError
 from reprorun.model.lock import Platform
+from reprorun.sandbox.gpus import Device, Gpus
 
 _NOTABLE_CPU_FEATURES = (
     *("sse4_2", "avx", "avx2", "fma", "avx512f", "avx512_vnni", "avx512_bf16", "amx_tile"),
@@ -35,6 +36,7 @@ class Launch:
     memory: int | None = None
     network: bool = False
     apt: tuple[str, ...] = ()
+    device: Device | None = None
 
     @property
     def scratch_bytes(self) -> int:
@@ -60,6 +62,7 @@ class Channel(Protocol):
 
 class Engine(Protocol):
     capabilities: Capabilities
+    gpus: Gpus
 
     def start(self, launch: Launch) -> Channel: ...
 

@@ -14,6 +14,7 @@ from reprorun.guest import frames
 from reprorun.guest.layout import STORE
 from reprorun.model.exit import Exit
 from reprorun.sandbox.engine import Channel, Engine, Launch
+from reprorun.sandbox.gpus import Device
 
 # Beyond the script's own limit: for copying files, dumping stacks, and a machine under load.
 _GRACE_SECONDS = 180
@@ -55,6 +56,7 @@ class Job:
     expect: str | None = None
     keep: tuple[str, Path] | None = None  # what is written under a sandbox folder goes to a host folder
     terminal: Terminal | None = None
+    gpu: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,11 +68,21 @@ class Site:
     interpreter: str
 
 
-def run_job(engine: Engine, toolkit: Toolkit, site: Site, job: Job) -> Exit:
+def run_job(
+    engine: Engine, toolkit: Toolkit, site: Site, job: Job, stage: Callable[[str], None] = lambda _: None
+) -> Exit:
+    if not job.gpu:
+        return _run_on(None, engine, toolkit, site, job)
+    with engine.gpus.claim(stage) as device:
+        ended = _run_on(device, engine, toolkit, site, replace(job, env=device.environment(job.env)))
+    return replace(ended, gpu=device.gpu)
+
+
+def _run_on(device: Device | None, engine: Engine, toolkit: Toolkit, site: Site, job: Job) -> Exit:
     entries = (toolkit.tools, toolkit.guest, site.interpreter, site.environment, *job.tools)
     command = toolkit.command("reprorun.guest.supervisor")
     channel = engine.start(
-        Launch(command, entries=entries, memory=job.memory, network=job.network, apt=job.apt)
+        Launch(command, entries=entries, memory=job.memory, network=job.network, apt=job.apt, device=device)
     )
     watchdog = threading.Timer(min(job.timeout + _GRACE_SECONDS, threading.TIMEOUT_MAX), channel.stop)
     watchdog.daemon = True

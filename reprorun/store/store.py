@@ -54,7 +54,7 @@ class Store:
             site = Site(key, environment, prefix_entry(contents.interpreter.prefix))
             with gate():
                 stage("running")
-                return run_job(self._engine, self._toolkit, site, _inside(environment, contents, job))
+                return run_job(self._engine, self._toolkit, site, _inside(environment, contents, job), stage)
 
         key = digest(self._toolkit.guest, contents.interpreter.prefix.name, list(contents.packages))
         uncompiled = self.uncompiled.take(contents)
@@ -77,6 +77,10 @@ class Store:
 
     def call(self, operation: str, **arguments: object) -> Any:
         return self._open().call(operation, **arguments)
+
+    def require_gpu(self) -> None:
+        """Raises SetupError before gigabytes are installed for a job that cannot run."""
+        self._engine.gpus.devices()
 
     def last_used(self) -> dict[str, float]:
         """When a job last ran in each environment. Cells cannot write that down in the store."""

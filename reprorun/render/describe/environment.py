@@ -103,15 +103,17 @@ def _versions(name: str, cells: Sequence[CellResult]) -> str:
 
 def platform_text(platform: Platform) -> str:
     features = f"; CPU features: {', '.join(platform.cpu_features)}" if platform.cpu_features else ""
-    return f"Linux {platform.architecture}, {platform.libc}{features}"
+    gpu = platform.gpu
+    device = f"; GPU: {gpu.name}, driver {gpu.driver} (CUDA {gpu.cuda})" if gpu else ""
+    return f"Linux {platform.architecture}, {platform.libc}{features}{device}"
 
 
 def platforms(cells: Sequence[CellResult]) -> list[Block]:
-    groups = grouped((cell for cell in cells if cell.platform), lambda cell: cell.platform)
+    groups = grouped(
+        (cell for cell in cells if cell.platform), lambda cell: cell.platform and platform_text(cell.platform)
+    )
     return [
-        Paragraph(
-            [Span(f"Ran on {platform_text(platform)}{f' ({which(group)})' * (len(groups) > 1)}.", "dim")]
-        )
+        Paragraph([Span(f"Ran on {platform}{f' ({which(group)})' * (len(groups) > 1)}.", "dim")])
         for platform, group in groups.items()
         if platform
     ]

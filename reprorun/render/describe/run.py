@@ -129,7 +129,8 @@ def describe_run(run: Run, *, for_others: bool) -> Page:
             cells, run.rerun, _sources(run)
         )
     else:
-        blocks += _sources(run) + hint(run.id, cells)
+        on_gpus = [cell for cell in cells if cell.platform and cell.platform.gpu]
+        blocks += environment.platforms(on_gpus) + _sources(run) + hint(run.id, cells)
     lead = interruption(len(cells), run.planned) + _unchecked(run)
     tone = TONES[run.exit_status or (3 if run.planned > len(cells) else 0)]
     grid = _grid(cells) if cells else None

@@ -15,6 +15,7 @@ from reprorun.model.lock import Platform
 from reprorun.sandbox.bwrap import cgroups, mounts
 from reprorun.sandbox.bwrap.binary import find_bwrap
 from reprorun.sandbox.engine import Capabilities, Channel, Launch, OpenChannels, notable_cpu_features
+from reprorun.sandbox.gpus import Device, Gpus
 
 _PIPE_BYTES = 1 << 20
 
@@ -30,6 +31,7 @@ class Bubblewrap:
         self._etc = mounts.minimal_etc(home)
         self._cgroups = cgroups.find_delegated()
         self._channels = OpenChannels()
+        self.gpus = Gpus(_find_devices)
         with open("/proc/cpuinfo") as cpuinfo:
             features = notable_cpu_features(cpuinfo.read(8192))
         self.capabilities = Capabilities(
@@ -87,10 +89,17 @@ class Bubblewrap:
             return _Sandbox(process, cleanup.pop_all(), self._channels)
 
     def close(self) -> None:
+        self.gpus.close()
         self._channels.close()
 
     def remove_store(self) -> None:
         shutil.rmtree(self._store, ignore_errors=True)
+
+
+def _find_devices() -> list[Device]:
+    from reprorun.sandbox.bwrap.nvidia import find_devices
+
+    return find_devices()
 
 
 def _libc() -> str:

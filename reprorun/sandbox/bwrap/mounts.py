@@ -46,9 +46,9 @@ def system() -> list[str]:
 def arguments(launch: Launch, store: Path, etc: Path, cgroup: Cgroup | None) -> list[str]:
     found = [*NAMESPACES, *system(), "--setenv", "PATH", "/usr/bin:/bin", "--chdir", "/"]
     # Locally installed software, and whatever was left beside it, is not part of a plain system.
-    for path in ("/usr/local", "/usr/src"):
-        if os.path.isdir(path) and not os.path.islink(path):
-            found += ["--size", "4096", "--tmpfs", path, "--remount-ro", path]
+    hidden = [path for path in ("/usr/local", "/usr/src") if os.path.isdir(path) and not os.path.islink(path)]
+    for path in hidden:
+        found += ["--size", "4096", "--tmpfs", path]
     for name in _OWN_ETC:
         found += ["--ro-bind", str(etc / name), f"/etc/{name}"]
     for path in (*(f"/etc/{name}" for name in _HOST_ETC), "/sys/devices/system/cpu"):
@@ -62,4 +62,8 @@ def arguments(launch: Launch, store: Path, etc: Path, cgroup: Cgroup | None) -> 
             found += ["--ro-bind-try", str(store / entry), f"{STORE}/{entry}"]
     for folder, path in cgroup.views if cgroup else ():
         found += ["--ro-bind", str(folder), path]
-    return [*found, "--remount-ro", "/dev", "--remount-ro", "/"]
+    if launch.device:
+        from reprorun.sandbox.bwrap.nvidia import passthrough
+
+        found += passthrough(launch.device, hidden)
+    return [*found, *(word for path in (*hidden, "/dev", "/") for word in ("--remount-ro", path))]

@@ -12,6 +12,7 @@ from reprorun.guest.layout import MAX_PROCESSES, SCRATCH, STORE, USER_ID
 from reprorun.home import Home, digest
 from reprorun.model.lock import Platform
 from reprorun.retrying import patiently
+from reprorun.sandbox.docker import nvidia
 from reprorun.sandbox.docker.attached import Attached
 from reprorun.sandbox.docker.daemon import connect, daemon_errors
 from reprorun.sandbox.docker.images import Images
@@ -23,6 +24,7 @@ from reprorun.sandbox.engine import (
     is_running,
     notable_cpu_features,
 )
+from reprorun.sandbox.gpus import Gpus
 
 _HOME_LABEL, _RUNNER_LABEL = "reprorun.home", "reprorun.runner"
 _DESCRIBE = "uname -m; getconf GNU_LIBC_VERSION; grep -m1 -E '^(flags|Features)' /proc/cpuinfo"
@@ -35,6 +37,7 @@ class Docker:
         self._volume = f"reprorun-{home.id}"
         self._images = Images(self._api)
         self._channels = OpenChannels()
+        self.gpus = Gpus(lambda: nvidia.find_devices(self._start_once))
         self._leaving: list[threading.Thread] = []
         with daemon_errors():
             info = self._api.info()
@@ -76,6 +79,11 @@ class Docker:
             self._require_bridge()
         return patiently(lambda: self._channels.start(lambda: self._start(image, launch)))
 
+    def _start_once(self, launch: Launch) -> Channel:
+        """A daemon with no GPU refuses with a server error, which looks like an outage."""
+        image = self._images.get(launch.apt)
+        return self._channels.start(lambda: self._start(image, launch))
+
     def _require_bridge(self) -> None:
         with daemon_errors():
             if not any(network["Name"] in ("bridge", "podman") for network in self._api.networks()):
@@ -95,6 +103,7 @@ class Docker:
                     hostname="localhost",
                     working_dir="/",
                     labels=self._labels,
+                    environment=nvidia.environment(launch.device),
                     stdin_open=True,  # with detach=False the daemon closes it when we hang up, or die
                     use_config_proxy=False,
                     host_config=self._host_config(launch),
@@ -117,6 +126,7 @@ class Docker:
             cap_drop=["ALL"],
             security_opt=["no-new-privileges"],
             network_mode="bridge" if launch.network else "none",
+            device_requests=nvidia.device_requests(launch.device),
             init=False,
             log_config={"type": "none"},  # type: ignore[arg-type]
             mem_limit=launch.memory if limited else None,
@@ -149,6 +159,7 @@ class Docker:
                 self._remove(container["Id"])
 
     def close(self) -> None:
+        self.gpus.close()
         self._channels.close()
         for thread in list(self._leaving):
             thread.join()

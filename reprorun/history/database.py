@@ -19,6 +19,9 @@ _MIGRATIONS = (
             run INTEGER NOT NULL REFERENCES runs, number INTEGER NOT NULL, outcome TEXT NOT NULL,
             repro TEXT NOT NULL, needs TEXT NOT NULL, options TEXT NOT NULL, lock TEXT,
             cell TEXT NOT NULL, result BLOB NOT NULL, PRIMARY KEY (run, number))""",
+        # The runs of searches that have not finished, from which they resume.
+        """CREATE TABLE probes (
+            search TEXT NOT NULL, setup TEXT NOT NULL, recorded REAL NOT NULL, result BLOB NOT NULL)""",
     ),
 )
 FORMAT_VERSION = len(_MIGRATIONS)

@@ -5,17 +5,22 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from reprorun.errors import OutageError, SetupError
 from reprorun.home import digest
 from reprorun.index.access import IndexAccess
 from reprorun.model.cell import Options
-from reprorun.model.lock import Build, Lock, Package
+from reprorun.model.lock import Build, Interpreter, Lock, Package
+from reprorun.model.report import Freeze
 from reprorun.model.task import Question
 from reprorun.once import Once
 from reprorun.sandbox import Capabilities
 from reprorun.store import Contents, Store
 from reprorun.store.store import Stage
+
+if TYPE_CHECKING:
+    from reprorun.planning.catalog import Catalog
 
 _LOOKUPS = 32
 # Raised whenever the planner's rules change, so that no lock from older rules is used.
@@ -90,6 +95,16 @@ class Preparer:
         """For a lock that was made earlier and must not change."""
         self._build_all(self._pending(lock, options), lock, options, stage, ())
         return Prepared(lock, self._wheels(lock, options))
+
+    def catalog(self, interpreter: Interpreter, freeze: Freeze, options: Options) -> "Catalog":
+        """What the planner would see of the index, for a search that changes a lock by itself."""
+        from reprorun.planning.catalog import Catalog
+        from reprorun.planning.target import Target
+
+        index = self.access.index(*((freeze.indexes, freeze.find_links) if options.allow_urls else ()))
+        built = partial(self._known_build, abi=interpreter.abi, options=options)
+        target = Target(interpreter, self.capabilities.platform)
+        return Catalog(self.access, index, target, built, self._lookups)
 
     def _work_out(self, key: str, question: Question, stage: Stage, building: tuple[str, ...]) -> Prepared:
         options = question.options

@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 
 from reprorun.intake.modules import STDLIB, distributed_module, package_for
 from reprorun.model.report import Import
@@ -12,6 +13,7 @@ _STATEMENT = r"(?:^\s*|;\s*)(?:lazy )?((?:from [\w.]+ )?import [\w.*, ]*\(?)"
 _STRING_OR_COMMENT = r'''(?s)""".*?"""|\'\'\'.*?\'\'\'|"[^"\n]*"|'[^'\n]*'|#[^\n]*'''
 
 
+@lru_cache(maxsize=8)
 def parse(source: str | bytes) -> ast.Module | None:
     """The syntax tree, or None for source that this Python cannot parse."""
     with warnings.catch_warnings(action="ignore"):

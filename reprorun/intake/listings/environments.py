@@ -27,9 +27,16 @@ def gather(
     )
     if len(groups) > 1:
         _share_out(page, groups, hints)
-    groups = _with_mentions(
-        sorted(groups, key=lambda group: ("bad", None, "good").index(group.role)), mentions
+    groups.sort(
+        key=lambda group: (group.role == "good", page.post_at(group.listings[0].start), not group.role)
     )
+    ranked = sorted(
+        mentions, key=lambda said: (page.post_at(said.index), said.role != "bad", -said.trust, said.index)
+    )
+    ranked += [
+        Mention(entry, Trust.PROSE, start) for start, said in advice.items() for entry in said.freeze.entries
+    ]
+    groups = _with_mentions(groups, ranked)
     freezes = _completed(page, groups)
     usable = [hint for hint in hints if hint.role != "good"]
     of_others = {hint for group in groups[1:] for hint in group.hints}

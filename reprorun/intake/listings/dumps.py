@@ -30,6 +30,7 @@ _REACH = 30
 _IN_ONE_LINE = re.compile(r"(?<!\S)([A-Za-z][\w.-]{0,60}+) *+: ++(?=(\S++))")
 _ANOTHER = re.compile(r"[\w-]['\"]? ?[:=]? ['\"]?v?\d+\.\d")
 _MEASUREMENT = re.compile(r"\d+|(?:\d+\.){3}\d+|\d+\.\d{3,}")
+_SHOWN_FIELD = re.compile(r"\s*(?!Name:)[A-Z][\w -]+:| description | - \S|(?:dependencies|required by|)\s*$")
 
 
 @dataclass(frozen=True)
@@ -68,11 +69,12 @@ def read_dump(page: Page, start: int, known: Collection[str]) -> Listing | None:
 
 def read_pip_show(page: Page, start: int) -> Listing | None:
     head = "\n".join(line.strip() for line in page.lines[start : start + 2])
-    found = re.fullmatch(r"Name: ([\w.-]+)\nVersion: (\d\S*)", head)
-    if not found:
+    found = re.fullmatch(r"(?i)name *: ([\w.-]+)\nversion *: (\d\S*)", head)
+    # An environment.yml or a chart has these two keys as well.
+    if not found or head.startswith("name:"):
         return None
     entry, end = Entry(normalise(found[1]), found[2]), start + 2
-    while end < page.block_at(start).end and re.match(r"\s*(?!Name:)[A-Z][\w -]+:", page.lines[end]):
+    while end < page.block_at(start).end and _SHOWN_FIELD.match(page.lines[end]):
         key, _, value = page.lines[end].strip().partition(": ")
         entry = as_local(entry, value) if key == "Editable project location" else entry
         end += 1
@@ -135,7 +137,7 @@ def _pair(index: int, key: str, value: str, known: Collection[str]) -> list[_Row
     if re.search(r"(?i)(?:packages|dependencies|libraries)$", key) and (entries := dashed_entries(value)):
         return [_Row(index, entry, sure=True) for entry in entries]
     found = _VALUE.fullmatch(re.sub(r"^v\S+-g[0-9a-f]+ ", "", value))  # TensorFlow puts `git describe` first
-    if not found and value != "installed":
+    if not found and not re.fullmatch(r"(?i)installed(?:\. no version.*)?", value):
         return []
     name = key_name(key) or (pinned_package(key) if re.fullmatch(r"[a-z]+", key) else None)
     if name is None:

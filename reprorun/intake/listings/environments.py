@@ -147,7 +147,7 @@ def _replaces(new: Entry, trust: Trust, old: Entry, old_trust: Trust) -> bool:
             or old_trust == Trust.COMMAND
             or not agree(new.version or "", old.version or "")
         )
-    return trust > old_trust or old_trust == Trust.PROSE
+    return trust > old_trust or old_trust == Trust.PROSE or trust == Trust.LOG
 
 
 def _labelled(freezes: list[Freeze]) -> Iterator[Freeze]:

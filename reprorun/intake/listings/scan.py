@@ -21,9 +21,9 @@ _ROW = re.compile(
     r"\n[^\w\n]{0,40}+(?:(?:conda|pip3?|x)\] |\d+[.)] )?(?:"
     r"[\w.-]++(?:\[[\w, .-]*+\])?[^\w\n]{0,80}+(?:v?\d|NA\b|required:|(?<=@ )\w|(?<=://)\w|(?<=\+)(?:http"
     r"|ssh)|[Vv]ersion|[\w/.-]++::[\w-]++\.)"
-    r"|[^\n:=<>]{0,70}+:[^\w\n]{0,40}+(?:(?:[Vv]ersion |[Vv])?\d++[.\n]|installed|[\w.-]++(?:==|(?<=\d)"
+    r"|[^\n:=<>]{0,70}+:[^\w\n]{0,40}+(?:(?:[Vv]ersion |[Vv])?\d++[.\n]|[Ii]nstalled|[\w.-]++(?:==|(?<=\d)"
     r"(?<=\.\d)[ \n]|(?<=\.\d\d)[ \n]))"
-    r"|INSTALLED VERSIONS -|packages in environment|dependencies:|Name: |(?<=-)(?:[er] |editable"
+    r"|INSTALLED VERSIONS -|packages in environment|dependencies:|[Nn]ame *: |(?<=-)(?:[er] |editable"
     r"|(?:extra-)?index-url)|conda: )"
 )
 

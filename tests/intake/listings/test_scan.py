@@ -543,6 +543,23 @@ ERROR: Could not find a version that satisfies the requirement torch==1.4.0 (fro
 import numpy as np  # 1.26.4
 np.ones(2)  # 2.5
 ```
+=== install-after-a-listing | - | aa==2.0 bb==1.0
+Package Version
+------- -------
+aa      1.0
+bb      1.0
+$ pip install -U aa
+Successfully installed aa-2.0
+=== poetry-show-one | - | requests==2.31.0
+ name         : requests
+ version      : 2.31.0
+ description  : HTTP client
+
+dependencies
+ - certifi >=2017.4.17
+=== dump-without-a-version | - | httpx==0.27.0 odd-one
+httpx: 0.27.0
+odd-one: Installed. No version info available.
 === dump-in-transcript | 3.12.0 | polars==1.0.0 numpy==2.0.0
 ```
 >>> import polars as pl

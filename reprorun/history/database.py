@@ -19,6 +19,28 @@ _MIGRATIONS = (
             run INTEGER NOT NULL REFERENCES runs, number INTEGER NOT NULL, outcome TEXT NOT NULL,
             repro TEXT NOT NULL, needs TEXT NOT NULL, options TEXT NOT NULL, lock TEXT,
             cell TEXT NOT NULL, result BLOB NOT NULL, PRIMARY KEY (run, number))""",
+        """CREATE TABLE suites (
+            serial INTEGER PRIMARY KEY, path TEXT NOT NULL, origin TEXT, marks TEXT NOT NULL, engine TEXT)""",
+        # A series is one cell of a suite, followed over time. A position is a night's place in that time.
+        """CREATE TABLE series (
+            serial INTEGER PRIMARY KEY, repro TEXT NOT NULL, python TEXT NOT NULL,
+            suite INTEGER NOT NULL REFERENCES suites, engine TEXT NOT NULL, replay INTEGER NOT NULL,
+            setting TEXT NOT NULL, platform TEXT NOT NULL,
+            UNIQUE (repro, python, suite, engine, replay, setting, platform))""",
+        """CREATE TABLE nights (
+            run INTEGER PRIMARY KEY REFERENCES runs, suite INTEGER NOT NULL REFERENCES suites,
+            engine TEXT NOT NULL, replay INTEGER NOT NULL, position INTEGER NOT NULL, day TEXT NOT NULL,
+            ended REAL, night TEXT NOT NULL)""",
+        # What a night's report said of a cell, which never changes afterwards.
+        """CREATE TABLE judgements (
+            run INTEGER NOT NULL REFERENCES runs, number INTEGER NOT NULL, series INTEGER REFERENCES series,
+            judgement TEXT NOT NULL, PRIMARY KEY (run, number))""",
+        # What later nights compare with. A night that is run again replaces its own.
+        """CREATE TABLE verdicts (
+            series INTEGER NOT NULL REFERENCES series, position INTEGER NOT NULL,
+            run INTEGER NOT NULL REFERENCES runs, number INTEGER NOT NULL, outcome TEXT NOT NULL, bucket TEXT,
+            error TEXT, signature TEXT, failure TEXT, inputs TEXT NOT NULL,
+            PRIMARY KEY (series, position)) WITHOUT ROWID""",
         # The runs of searches that have not finished, from which they resume.
         """CREATE TABLE probes (
             search TEXT NOT NULL, setup TEXT NOT NULL, recorded REAL NOT NULL, result BLOB NOT NULL)""",

@@ -93,7 +93,7 @@ class History:
             ]
             cell = _json(replace(task.cell, needs=Needs()))
             connection.execute(
-                "INSERT INTO cells VALUES ((SELECT serial FROM runs WHERE id = ?), ?, ?, ?, ?, ?, ?, ?, ?)",
+                "REPLACE INTO cells VALUES ((SELECT serial FROM runs WHERE id = ?), ?, ?, ?, ?, ?, ?, ?, ?)",
                 (
                     run_id,
                     result.number,

@@ -1,11 +1,12 @@
 """Reads --py, and finds those interpreters on conda-forge."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from typing import Literal
 
 from reprorun import conda
-from reprorun.errors import InputError, OutageError
+from reprorun.errors import InputError, OutageError, SetupError
 from reprorun.home import Home, digest
 from reprorun.model.lock import Interpreter, Platform
 from reprorun.once import Once
@@ -13,6 +14,7 @@ from reprorun.once import Once
 Flavour = Literal["cpython", "free-threaded", "pypy"]
 
 OLDEST = (3, 6)
+_MAX_BUILDS_TRIED = 12
 _LISTING_SECONDS = 24 * 3600
 _FORM = r"(?:python|cpython|py(?!py)|(pypy))?[- ]?(\d+)\.(\d+)(?:\.(\d+)((?:a|b|rc)\d+)?)?(t)?"
 _EXAMPLES = "write it like 3.11, 3.11.8, 3.14t, pypy3.9 or 3.9..3.13"
@@ -52,6 +54,7 @@ class _Build:
     release: Request
     abi: str
     build: str
+    published: str = ""  # the day of its release's first build
 
 
 class Interpreters:
@@ -83,7 +86,7 @@ class Interpreters:
 
     def releases(self, flavour: Flavour = "cpython") -> list[Request]:
         """Oldest first."""
-        return [build.release for build in self._builds() if build.release.flavour == flavour]
+        return list(dict.fromkeys(b.release for b in self._builds() if b.release.flavour == flavour))
 
     def nearest(self, text: str) -> str:
         """The closest that can be had to a version that a report states."""
@@ -100,15 +103,47 @@ class Interpreters:
         """The release that a request means today."""
         return str(self._choose(Request.parse(text)).release)
 
-    def find(self, text: str) -> Interpreter:
-        def solve() -> Interpreter:
-            found = self._choose(Request.parse(text))
-            release = found.release
-            spec = f"python[version='=={release.version}', build='{found.build}']"
-            prefix = conda.solve(self._home, self._platform, f"python-{release}", [spec])
-            return Interpreter(release.version, release.flavour, found.abi, prefix)
+    def newest_on(self, text: str, day: date) -> str | None:
+        """What a request meant on that day, or None when conda-forge had no such release yet."""
+        request = Request.parse(text)
+        if request.patch is not None:
+            return text
+        releases = [
+            build.release
+            for build in self._builds()
+            if (build.release.flavour, build.release.minor) == (request.flavour, request.minor)
+            and not build.release.pre
+            and build.published <= day.isoformat()
+        ]
+        return str(releases[-1]) if releases else None
 
-        return self._found.get(text, solve)
+    def find(self, text: str) -> Interpreter:
+        def recall() -> Interpreter:
+            builds = self._choose(Request.parse(text))
+            key = digest(self._key, self._platform.libc, text, builds[0].release)
+            interpreter = self._home.recall("interpreters", key, Interpreter)
+            if interpreter is None:
+                interpreter = self._solve(builds)
+                self._home.remember("interpreters", key, interpreter)
+            return interpreter
+
+        return self._found.get(text, recall)
+
+    def _solve(self, builds: list[_Build]) -> Interpreter:
+        """A mirror may lack what the newest build depends on."""
+        problems = []
+        for build in builds[:_MAX_BUILDS_TRIED]:
+            release = build.release
+            spec = f"python[version='=={release.version}', build='{build.build}']"
+            try:
+                prefix = conda.solve(self._home, self._platform, f"python-{release}", [spec])
+            except OutageError:
+                raise
+            except SetupError as error:
+                problems.append(error)
+            else:
+                return Interpreter(release.version, release.flavour, build.abi, prefix)
+        raise problems[0]
 
     def _range(self, first: Request, last: Request) -> list[Request]:
         flavour = first.flavour if first.flavour != "cpython" else last.flavour
@@ -129,7 +164,9 @@ class Interpreters:
             raise InputError(f"there is no Python in {first}..{last}; the older version comes first")
         return found
 
-    def _choose(self, request: Request) -> _Build:
+    def _choose(self, request: Request) -> list[_Build]:
+        """The builds that fit, best first."""
+
         def matching(builds: list[_Build]) -> list[_Build]:
             same = [
                 b for b in builds if (b.release.flavour, b.release.minor) == (request.flavour, request.minor)
@@ -143,7 +180,7 @@ class Interpreters:
         if not found:
             names = [str(release) for release in sorted(self._neighbours(request)[:2], key=lambda r: r.order)]
             raise InputError(f"Python {request} is not available; the nearest are {' and '.join(names)}")
-        return found[-1]
+        return found[::-1]
 
     def _neighbours(self, request: Request) -> list[Request]:
         releases = self.releases(request.flavour) or self.releases()
@@ -170,12 +207,13 @@ class Interpreters:
 
     def _look_up(self) -> list[_Build]:
         def search() -> list[_Build]:
-            best: dict[Request, _Build] = {}
             records = conda.search(self._home, self._platform, "python")
-            for record in sorted(records, key=lambda record: (record.build_number, str(record.timestamp))):
-                if build := _describe(str(record.version), str(record.build)):
-                    best[build.release] = build
-            builds = sorted(best.values(), key=lambda build: build.release.order)
+            records.sort(key=lambda record: (record.build_number, str(record.timestamp)))
+            by_release: dict[Request, list[_Build]] = {}
+            for build in filter(None, (_describe(str(each.version), str(each.build)) for each in records)):
+                by_release.setdefault(build.release, []).append(build)
+            in_order = sorted(by_release, key=lambda release: release.order)
+            builds = [build for release in in_order for build in by_release[release][-3:]]
             self._home.remember("pythons", self._key, builds)
             return builds
 

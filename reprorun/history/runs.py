@@ -137,9 +137,9 @@ class History:
     def run(self, name: str) -> Run:
         serial, run = self._find(name)
         rows = self.query("SELECT result, lock FROM cells WHERE run = ? ORDER BY number", serial)
-        return replace(run, cells=tuple(self._result(*row) for row in rows))
+        return replace(run, cells=tuple(self.result(*row) for row in rows))
 
-    def _result(self, packed: bytes, lock_digest: str | None) -> CellResult:
+    def result(self, packed: bytes, lock_digest: str | None) -> CellResult:
         result = _unpack(packed, CellResult)
         if lock_digest is None:
             return result

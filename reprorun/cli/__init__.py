@@ -18,6 +18,8 @@ _COMMANDS = {
     "diff": "reading",
     "show": "looking",
     "history": "looking",
+    "shell": "handing",
+    "export": "handing",
     "cache": "upkeep",
     "doctor": "upkeep",
 }

@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+import shutil
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -72,8 +74,18 @@ def _fetch(catalog: Catalog, entry: Entry, foreign: bool) -> Package:
     copy = catalog.access.fetch(package)
     with copy.open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    copy = _kept(copy, catalog.access.home.path("archives", sha256[:20])) if path else copy
     origin = None if path else without_credentials(address)
     return replace(package, url=copy.absolute().as_uri(), sha256=sha256, foreign=False, origin=origin)
+
+
+def _kept(file: Path, folder: Path) -> Path:
+    """The next build overwrites dist/x.whl, and `shell` and `export` still need the one that ran."""
+    if not (folder / file.name).exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            Path(shutil.copyfile(file, Path(scratch, file.name))).rename(folder / file.name)
+    return folder / file.name
 
 
 def describe_revision(package: Package) -> str:

@@ -79,8 +79,11 @@ def expand(axes: Axes, repro: Repro, interpreters: Interpreters) -> tuple[list[C
 
 
 def shown_value(name: str, value: str, variants: Sequence[str | None] = ()) -> str:
-    """Results get posted, so a variable that is named like a secret does not show its value."""
-    if not re.search(r"(?i)(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|(API|ACCESS|SECRET)_?KEY)$", name):
+    """Results get posted, so a value stays hidden when it is named like a secret or holds a URL's password."""
+    named = re.search(
+        r"(?i)(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|(_|API|ACCESS)KEY(_ID)?|_AUTH|_PAT)$", name
+    )
+    if not (named or re.search(r"://[^/@\s]+@", value)):
         return value
     return f"<hidden {variants.index(value) + 1}>" if len(variants) > 1 else "<hidden>"
 

@@ -19,7 +19,7 @@ from reprorun.store import Store
 from reprorun.store.store import Stage
 from reprorun.verdict import Case, Notes, combine, judge, read_notes
 
-_SCRIPT_ENVIRONMENT = {"PYTHONUNBUFFERED": "1", "PYTHONFAULTHANDLER": "1"}
+SCRIPT_ENVIRONMENT = {"PYTHONUNBUFFERED": "1", "PYTHONFAULTHANDLER": "1"}
 
 
 class Slots:
@@ -54,7 +54,7 @@ def script_job(task: Task, memory: int, *, keep: bool = True) -> Job:
         command = (*command[:3], "-p", PROBE, *command[3:])
     return Job(
         (*command, *options.args),
-        _SCRIPT_ENVIRONMENT | task.cell.env,
+        SCRIPT_ENVIRONMENT | task.cell.env,
         options.timeout,
         memory,
         files,

@@ -57,7 +57,9 @@ class Store:
                 return run_job(self._engine, self._toolkit, site, _inside(environment, contents, job), stage)
 
         key = digest(self._toolkit.guest, contents.interpreter.prefix.name, list(contents.packages))
-        uncompiled = self.uncompiled.take(contents)
+        uncompiled = (
+            {} if job.terminal else self.uncompiled.take(contents)
+        )  # a shell leaves the store as it is
         hint = None if uncompiled else self._home.recall(self._hints, key, str)
         ended = run_at(hint) if hint else Exit(stale=True)
         for _ in range(2):

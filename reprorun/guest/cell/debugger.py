@@ -27,16 +27,16 @@ def _is_fatal(pid: int, name: str) -> bool:
     return not masks[0] >> (signal.Signals[name] - 1) & 1
 
 
-def _locate(maps: "list[list[str]]", address: int) -> "tuple[str, int]":
-    """The file that is mapped at an address, and the offset from its start."""
+def _locate(maps: "list[list[str]]", address: int) -> "tuple[str, int] | None":
+    """The file whose code is mapped at an address, and the offset from its start."""
     starts: dict[str, int] = {}
     for fields in maps:
         start, end = (int(bound, 16) for bound in fields[0].split("-"))
         path = fields[5].strip() if len(fields) > 5 else ""
         starts.setdefault(path, start)
-        if start <= address < end and path:
-            return path, address - starts[path]
-    return "", address
+        if start <= address < end and "x" in fields[1]:
+            return path, address - starts[path] if path else address
+    return None
 
 
 def _distribution(library: str) -> str:
@@ -60,14 +60,23 @@ def _stack(pid: int) -> "list[dict[str, object]]":
         if frame.type() == gdb.SIGTRAMP_FRAME:
             frames = []  # those were the handler's
         else:
-            library, offset = _locate(maps, frame.pc())
+            located = _locate(maps, frame.pc())
+            if frames and not located:  # code without unwind tables leaves gdb guessing
+                break
+            library, offset = located or ("", frame.pc())
             if library not in owners:
                 owners[library] = _distribution(library)
             place = frame.find_sal()
             source = f"{os.path.basename(place.symtab.filename)}:{place.line}" if place.symtab else ""
             function = (frame.name() or "")[:_MAX_NAME]
             frames.append(
-                dict(function=function, library=library, offset=offset, source=source, owner=owners[library])  # noqa: C408
+                {
+                    "function": function,
+                    "library": library,
+                    "offset": offset,
+                    "source": source,
+                    "owner": owners[library],
+                }
             )
         try:
             frame = frame.older()

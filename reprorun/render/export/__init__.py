@@ -1,0 +1,1 @@
+"""A cell as files that reproduce it without reprorun."""

@@ -19,6 +19,8 @@ def patiently(action: Callable[[], T]) -> T:
         pending: list[OutageError] = [error]
     import tenacity  # only now, as start-up time counts
 
+    backoff = tenacity.wait_exponential(multiplier=0.25) + tenacity.wait_random(0, 0.25)
+
     def attempt() -> T:
         if pending:
             raise pending.pop()
@@ -27,7 +29,7 @@ def patiently(action: Callable[[], T]) -> T:
     def wait(state: tenacity.RetryCallState) -> float:
         error = state.outcome.exception() if state.outcome else None
         asked = error.retry_after if isinstance(error, OutageError) else 0
-        return min(_LONGEST_WAIT, max(asked, tenacity.wait_exponential_jitter(0.25, jitter=0.25)(state)))
+        return min(_LONGEST_WAIT, max(asked, backoff(state)))
 
     retry = tenacity.retry_if_exception_type(OutageError)
     return tenacity.Retrying(

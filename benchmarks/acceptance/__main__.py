@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tests.support.engines import usable_engines
 
-PARTS = ("pastes", "cells", "backtraces")
+PARTS = ("pastes", "cells", "reports", "backtraces")
 
 
 def main() -> int:

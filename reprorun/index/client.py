@@ -129,6 +129,9 @@ class Index:
                     files = pages.read_json(content) if is_json else pages.read_html(content, response.url)
                 except msgspec.DecodeError as error:
                     raise OutageError(f"{url} is not a page of a package index: {error}") from None
+                # A captive portal or a login page must not pass for a project that has no files.
+                if not files and not is_json and b"<form" in content.lower():
+                    raise OutageError(f"{url} leads to a page that is not a package index; check the network")
                 max_age = re.search(r"max-age=(\d+)", response.headers.get("Cache-Control", ""))
                 return response.url, files, min(int(max_age[1]), 600) if max_age else 0
 

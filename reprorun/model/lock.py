@@ -71,7 +71,7 @@ class Package:
     sha256: str | None = None
     uploaded: str | None = None  # ISO 8601, UTC
     yanked: bool = False
-    requires: tuple[str, ...] = ()  # the names that it depends on in this cell
+    requires: tuple[str, ...] = ()  # the names that it depends on in this cell, dropped ones too
     foreign: bool = False  # the URL is a stranger's, so it is fetched without the user's credentials
     revision: str | None = None  # for a checkout: the commit, with "+dirty" for uncommitted changes
     origin: str | None = None  # the remote URL, when `url` is our own copy of it

@@ -20,8 +20,9 @@ def stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S")
 
 
-def epoch(day: str) -> float:
-    return datetime.fromisoformat(day[:19]).replace(tzinfo=UTC).timestamp()
+def well_after(day: str) -> float:
+    """The time from which a look-up is sure to show all that the index had on that day."""
+    return datetime.fromisoformat(day[:19]).replace(tzinfo=UTC).timestamp() + 3600
 
 
 def is_settled(entry: Entry) -> bool:
@@ -103,7 +104,7 @@ class Pins:
             return f"{entry.name} {entry.version} is not a version that an index can have"
         if not entry.rough and (found := self._catalog.find(entry.name, version)):
             return found, None, ""
-        found_all = _spellings(self._catalog, entry, version, known_since=epoch(self._date))
+        found_all = _spellings(self._catalog, entry, version, known_since=well_after(self._date))
         found_all = found_all or _spellings(self._catalog, entry, version, known_since=None)
         if not found_all:
             return self._not_listed(entry)
@@ -116,7 +117,7 @@ class Pins:
 
     def _infer(self, entry: Entry) -> _Meaning | str:
         day = stamp(entry.built_at) if entry.built_at else self._date
-        releases = [each for each in self._catalog.releases(entry.name, epoch(day)) if each.day]
+        releases = [each for each in self._catalog.releases(entry.name, well_after(day)) if each.day]
         earlier = [each for each in releases if each.day[:19] <= day]
         # The highest version, not the last upload, which may be a backport to an old series.
         finals = [each for each in earlier if not each.version.is_prerelease]

@@ -177,7 +177,7 @@ class _Planner:
             self._floats, loose_given = self._floats or not self._as_of, []
             if not self._options.exact:
                 lockstep.settle()
-        wants = [_want(entry, fixed=True) for entry in loose_given] + self._own_wants(loose)
+        wants = [_want(entry, fixed=True) for entry in loose_given] + self._own_wants(loose, loose_given)
         for choice in self._draft.choices.values():
             for want in wants_of(self._catalog, choice.package, choice.extras):
                 if want.name not in self._draft.choices and not self._stays_out(want.name):
@@ -186,7 +186,7 @@ class _Planner:
                     wants.append(replace(want, specifier=SpecifierSet()))
         self._adopt(self._resolve(wants), {entry.name: entry for entry in loose})
 
-    def _own_wants(self, loose: list[Entry]) -> list[Want]:
+    def _own_wants(self, loose: list[Entry], loose_given: list[Entry]) -> list[Want]:
         """The freeze's unpinned entries, and what it is known to leave out."""
         choices, imports = self._draft.choices, self._question.imports
         guessed = [each for each in imports if not each.optional and not self._stays_out(each.package)]
@@ -195,6 +195,9 @@ class _Planner:
         guessed = [each for each in guessed if each.package not in choices]
         # cv2 need not mean opencv-python when another package here provides it.
         providers = [c.package for c in choices.values() if c.fixed or self._freeze.kind == "partial"]
+        if guessed and loose_given:
+            found = self._resolve([_want(entry, fixed=True) for entry in loose_given]).found
+            providers += [found[entry.name][0].package for entry in loose_given]
         if guessed:
             self._catalog.each(self._catalog.modules, providers)
         provided = {module for package in providers if guessed for module in self._catalog.modules(package)}
@@ -231,7 +234,7 @@ class _Planner:
             choice = choices[name] = Choice(found.package, found.listed, None, found.extras, want.fixed)
             self._floats = self._floats or self._date >= self._now
             late = (found.package.uploaded or "")[:19] > self._date
-            when = f"the first release after {day} that fits" if late else f"the newest on {day}"
+            when = f"the first release after {day} that fits" if late else f"as of {day}"
             if name in loose and not self._is_request:
                 choice.wanted = loose[name].specifier or None
                 choice.kind, choice.reason = "inferred", f"the freeze gives no exact version; {when}"
@@ -252,12 +255,10 @@ class _Planner:
 
     def _lock(self) -> Lock:
         choices, notes = self._draft.choices, self._draft.notes
-        packages = []
+        packages, known = [], choices.keys() | self._draft.dropped.keys()
         for name, choice in sorted(choices.items()):
             needed = {name_of(each) for each in self._catalog.requirements(choice.package, choice.extras)}
-            packages.append(
-                replace(choice.package, requires=tuple(sorted((needed - {name}) & choices.keys())))
-            )
+            packages.append(replace(choice.package, requires=tuple(sorted((needed - {name}) & known))))
         had = {entry.name: entry for entry in self._freeze.entries}
         for name in self._needs.latest:
             choice = choices[name]

@@ -13,7 +13,7 @@ from reprorun.errors import SetupError
 from reprorun.model.lock import Package
 from reprorun.planning.catalog import Catalog, Listed, Obstacle, name_of
 from reprorun.planning.draft import Draft
-from reprorun.planning.pins import epoch
+from reprorun.planning.pins import well_after
 from reprorun.planning.target import parse_version
 
 _MAX_ROUNDS = 5000
@@ -218,7 +218,7 @@ class Resolver(resolvelib.AbstractProvider[Want, Found, _Key]):
                 else finals
             )
 
-        earlier = [each for each in reversed(admitted(epoch(date))) if each.day[:19] <= date]
+        earlier = [each for each in reversed(admitted(well_after(date))) if each.day[:19] <= date]
         yield from self._usable(earlier)
         if not self._strict:
             later = [each for each in admitted(None) if each.day[:19] > date]

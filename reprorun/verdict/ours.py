@@ -169,11 +169,12 @@ def _missing_module(failure: Failure) -> str | None:
                 return _dropped(drift)
         if present or any(name.partition("/")[0] in (top, f"{top}.py") for name in case.repro.files):
             return None
-        by_script = frame is None or own_file(frame[0], case.repro.files) is not None
-        unexplained = any(
-            "--only-needed" not in drift.reason and " only" not in drift.reason for drift in dropped
-        )
-        if by_script or case.cell.needs.freeze.kind == "partial" or (unexplained and not position):
+        file = frame[0] if frame else ""
+        importers = failure.ended.owners.get(file.rpartition("/site-packages/")[2].partition("/")[0], [])
+        required = {name for each in case.lock.packages if each.name in importers for name in each.requires}
+        if lost := next((drift for drift in dropped if drift.name in required), None):
+            return _dropped(lost)  # its modules are unknown, so this may well be one of them
+        if frame is None or own_file(file, case.repro.files) or case.cell.needs.freeze.kind == "partial":
             return (
                 f"nothing in this environment provides the module {top}; "
                 f"add it with --with {package_for(module)}, or with --file if it is the reporter's own"

@@ -19,9 +19,9 @@ ROOT_FILESYSTEM = Path(__file__).parents[2] / ".test_cache/bookworm.tar"
 
 
 class PrivateDaemon:
-    """Leaves the machine's network alone. `wrapper` is a command to start it under, such as unshare."""
+    """Leaves the machine's network alone."""
 
-    def __init__(self, wrapper=(), bridge=False):
+    def __init__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="dockerd-"))
         self.url = f"unix://{self.folder}/docker.sock"
         self.environment = {
@@ -31,10 +31,9 @@ class PrivateDaemon:
         }
         (self.folder / "daemon.json").write_text("{}")
         self._command = [
-            *wrapper,
             *("dockerd", "--config-file", self.folder / "daemon.json", "--host", self.url),
             *("--data-root", self.folder / "data", "--exec-root", self.folder / "exec"),
-            *("--pidfile", self.folder / "pid", *([] if bridge else ["--bridge=none"])),
+            *("--pidfile", self.folder / "pid"),
             *("--iptables=false", "--ip6tables=false", "--ip-forward=false", "--ip-masq=false"),
         ]
 
@@ -46,9 +45,11 @@ class PrivateDaemon:
         self.start()
         return self
 
-    def start(self):
+    def start(self, wrapper=(), bridge=False):
+        """A bridge is only for a `wrapper` command that gives the daemon a network namespace of its own."""
+        command = [*wrapper, *self._command, *([] if bridge else ["--bridge=none"])]
         with (self.folder / "log").open("ab") as log:
-            self.process = subprocess.Popen(self._command, stdout=log, stderr=log, start_new_session=True)
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)
         while not answers(self.url):
             if self.process.poll() is not None:
                 raise RuntimeError(f"dockerd did not start:\n{(self.folder / 'log').read_text()[-2000:]}")

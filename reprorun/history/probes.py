@@ -19,17 +19,17 @@ _KEPT_SECONDS = 7 * 24 * 3600
 class Journal:
     """`search` is a digest of what was asked, and each `setup` one of exactly what ran.
 
-    A history that cannot be written costs the resuming, never the search.
+    A history that cannot be used costs the resuming, never the search.
     """
 
     def __init__(self, history: History, search: str) -> None:
         self._history, self._search = history, search
         self._earlier: defaultdict[str, deque[bytes]] = defaultdict(deque)
         self._write("DELETE FROM probes WHERE recorded < ?", time.time() - _KEPT_SECONDS)
-        for setup, packed in history.query(
-            "SELECT setup, result FROM probes WHERE search = ? ORDER BY rowid", search
-        ):
-            self._earlier[setup].append(packed)
+        with contextlib.suppress(SetupError):
+            statement = "SELECT setup, result FROM probes WHERE search = ? ORDER BY rowid"
+            for setup, packed in history.query(statement, search):
+                self._earlier[setup].append(packed)
 
     def replay(self, setup: str) -> CellResult | None:
         """Each earlier run answers once, in order, so that repeats stay separate runs."""

@@ -1,0 +1,5 @@
+"""Drives the searches with real probes."""
+
+from reprorun.investigate.bisecting import blame
+
+__all__ = ["blame"]

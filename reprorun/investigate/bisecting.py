@@ -1,0 +1,143 @@
+"""A whole bisect: the ends, the search, and the result with its evidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from reprorun.history import History
+from reprorun.history.probes import Journal
+from reprorun.home import digest
+from reprorun.investigate.changes import Changes, differences
+from reprorun.investigate.ends import Compared, compare_ends
+from reprorun.investigate.judging import Tried
+from reprorun.investigate.lab import Lab, Setup
+from reprorun.investigate.tracing import Tracer
+from reprorun.model.bisection import Bisection, Probe
+from reprorun.model.cell import Cell, Options
+from reprorun.model.lock import Drift, Lock
+from reprorun.model.report import Change, Repro
+from reprorun.planning.exclusions import exclusion
+from reprorun.runner import Runner
+from reprorun.search import Ends, StopSearch
+
+
+@dataclass(frozen=True)
+class Bisected:
+    result: Bisection
+    ends: tuple[Setup, Setup]  # as they ran
+
+
+def open_journal(runner: Runner, history: History, *question: object) -> Journal:
+    capabilities = runner.capabilities
+    return Journal(history, digest(capabilities.name, capabilities.platform, *question))
+
+
+def blame(
+    runner: Runner,
+    history: History,
+    repro: Repro,
+    cell: Cell,
+    options: Options,
+    good: Lock,
+    bad: Lock,
+    *,
+    seconds: float,
+) -> Bisection:
+    """Bisects what changed between two recorded locks: packages, and the interpreter if it differs.
+
+    Both are run again first. When `seconds` are spent, the result is what is known by then, and the same
+    question resumes from there. No run is added to the history. Ctrl-C raises KeyboardInterrupt.
+    """
+
+    def end(label: str, lock: Lock, other: Lock) -> Setup:
+        lacks = other.versions.keys() - lock.versions.keys() - {each.name for each in lock.drift}
+        return Setup(label, replace(cell, lacks=tuple(sorted({*cell.lacks, *lacks}))), lock)
+
+    journal = open_journal(runner, history, "blame", repro, cell, options, good, bad)
+    lab = Lab(runner, journal, repro, options, seconds=seconds)
+    result = bisect(lab, end("the last pass", good, bad), end("the failure", bad, good)).result
+    if lab.interrupted:
+        raise KeyboardInterrupt
+    return result
+
+
+def bisect(lab: Lab, good: Setup, bad: Setup, *, either_order: bool = False) -> Bisected:
+    """The ends have been planned. With `either_order`, the runs tell which of them is the good one."""
+    started = datetime.now(UTC)
+    result = Bisection(
+        History.new_id(started), lab.runner.engine_name, started, lab.repro.name, "inconclusive", 0
+    )
+    try:
+        compared = compare_ends(lab, good, bad)
+        if either_order and compared.is_reversed:
+            lab.tell("The first environment is the one that fails, so the two are swapped.")
+            compared = compare_ends(lab, bad, good)
+        good, bad = compared.good.setup, compared.bad.setup
+        result = _conclude(result, compared)
+    except StopSearch as stop:
+        result = replace(result, reason=stop.reason)
+    if result.status == "inconclusive" and not result.suspects and good.lock and bad.lock:
+        result = replace(result, suspects=tuple(Changes(lab, good, bad).all.values()))
+    notes = (*result.notes, *lab.close())
+    return Bisected(replace(result, runs=lab.runs, notes=notes, url=lab.repro.url), (good, bad))
+
+
+def _conclude(blank: Bisection, compared: Compared) -> Bisection:
+    lab, good, bad = compared.judge.lab, compared.good.setup, compared.bad.setup
+    good_end, bad_end = compared.results
+    untested = _untested_pins(good, bad)
+    notes = [
+        f"The {side} end's {each.name} {each.wanted or ''} was {each.kind}"
+        f"{f' to {each.installed}' if each.installed else ''}: {each.reason}."
+        for side, each, _ in untested
+    ]
+    result = replace(blank, good=good_end, bad=bad_end, notes=(*compared.notes, *notes))
+    if lab.stopped:
+        return replace(result, reason=lab.stopped)
+    if objection := compared.objection():
+        status, reason = objection
+        if status == "same" and untested:
+            suspects = tuple(dict.fromkeys(change for _, _, change in untested))
+            reason = f"the ends behave alike, but a changed pin of {suspects[0].name} could not be installed"
+            return replace(result, suspects=suspects, reason=f"{reason}; try another Python with --py")
+        return replace(result, status=status, reason=reason)
+    if not (good.lock and bad.lock and differences(good.lock, bad.lock)):
+        return replace(result, reason="the two ends are the same environment, so the script is flaky")
+    traced = Tracer(compared, Changes(lab, good, bad)).trace()
+    return replace(
+        result,
+        status="found" if traced.culprits else "inconclusive",
+        culprits=traced.culprits,
+        suspects=traced.suspects,
+        reason=traced.reason,
+        probes=_probes(list(compared.judge.tried.values()), good.lock, compared.tally),
+        notes=(*traced.notes, *result.notes),
+    )
+
+
+def _untested_pins(good: Setup, bad: Setup) -> list[tuple[str, Drift, Change]]:
+    """The pins that differ between the two freezes, and that an end does not have as its freeze says."""
+    before, after = (
+        {e.name: e.version or e.url or "*" for e in s.cell.needs.freeze.entries} for s in (good, bad)
+    )
+    return [
+        (side, each, Change(each.name, before.get(each.name), after.get(each.name), "version"))
+        for side, setup in (("good", good), ("bad", bad))
+        for each in (setup.lock.drift if setup.lock else ())
+        if each.kind in ("moved", "dropped")
+        and before.get(each.name) != after.get(each.name)
+        and "--only-needed" not in each.reason
+        and not exclusion(each.name)
+    ]
+
+
+def _probes(tried: Sequence[Tried], good: Lock, tally: Ends) -> tuple[Probe, ...]:
+    probes = []
+    for each in tried:
+        assert each.setup.lock
+        verdict = each.verdict(tally)
+        run = each.example(verdict)
+        versions, seconds = differences(good, each.setup.lock), round(sum(r.seconds for r, _ in each.runs), 3)
+        said = run.reason or run.signature
+        probes.append(Probe(versions, verdict, run.outcome, said, len(each.runs), each.count("bad"), seconds))
+    return tuple(probes)

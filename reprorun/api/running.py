@@ -11,6 +11,7 @@ from typing import Unpack
 
 from reprorun.api import arguments
 from reprorun.api.arguments import CellArguments, Many, StrPath
+from reprorun.api.executors import open_executor
 from reprorun.api.rerun import rerun_command
 from reprorun.errors import InputError, SetupError
 from reprorun.history import History
@@ -20,7 +21,7 @@ from reprorun.model.lock import Platform
 from reprorun.model.result import PlannedCell, Run
 from reprorun.model.task import Task
 from reprorun.planning.interpreters import Interpreters
-from reprorun.runner import Executor, Runner, Watcher, expand
+from reprorun.runner import Executor, Watcher, expand
 from reprorun.runner.cell import ask, python_drift
 from reprorun.runner.preparing import Preparer
 from reprorun.sandbox import Capabilities, open_engine
@@ -52,6 +53,7 @@ def matrix(
     keep: StrPath | None = None,
     jobs: int | None = None,
     engine: str = "auto",
+    cluster: str | None = None,
     refresh: bool = False,
     home: StrPath | None = None,
     watch: Watcher | None = None,
@@ -66,9 +68,9 @@ def matrix(
     options = arguments.read_options(**cell_arguments)
     axes = arguments.read_axes(py, env, with_, without, latest, as_of)
     repro = arguments.read_repro(source, script, file, arguments.read_freezes(freeze))
-    kept = _keep_folder(keep)
+    kept = keep_folder(keep)
     located = Home.locate(home)
-    with Runner(located, engine, jobs, refresh=refresh, retry_builds=refresh) as runner:
+    with open_executor(located, engine, jobs, cluster, tell, refresh=refresh, gpus=options.gpus) as runner:
         cells, notices = expand(axes, repro, runner.interpreters)
         for notice in (*repro.notes, *notices, f"Dependencies come from {repro.dependencies_from}."):
             tell(notice)
@@ -115,7 +117,7 @@ def run_recorded(
     return replace(run, cells=tuple(results[number] for number in sorted(results)))
 
 
-def _keep_folder(keep: StrPath | None) -> str | None:
+def keep_folder(keep: StrPath | None) -> str | None:
     if keep is None:
         return None
     try:

@@ -57,3 +57,31 @@ class Night:
         if any(cell.bucket == "FAILED" for cell in self.cells):
             return 1
         return 3 if any(cell.result.outcome == "setup-error" for cell in self.cells) else 0
+
+
+@dataclass(frozen=True)
+class PastNight:
+    run: str
+    number: int  # the cell's, in that run
+    day: date
+    python: str
+    outcome: Outcome
+    bucket: Bucket | None
+    streak: int
+    signature: str | None
+    reason: str | None  # for a setup error
+    culprits: tuple[Culprit, ...]
+    changes: tuple[Change, ...]  # of the lock, since the night before it
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """One cell of a suite over time."""
+
+    suite: str
+    repro: str
+    label: str  # its Python, and its other axes
+    engine: str
+    platform: str
+    replay: bool
+    nights: tuple[PastNight, ...]  # newest first

@@ -108,14 +108,8 @@ class Interpreters:
         request = Request.parse(text)
         if request.patch is not None:
             return text
-        releases = [
-            build.release
-            for build in self._builds()
-            if (build.release.flavour, build.release.minor) == (request.flavour, request.minor)
-            and not build.release.pre
-            and build.published <= day.isoformat()
-        ]
-        return str(releases[-1]) if releases else None
+        builds = [build for build in self._choose(request) if build.published <= day.isoformat()]
+        return str(self._solve(builds)) if builds else None
 
     def find(self, text: str) -> Interpreter:
         def recall() -> Interpreter:
@@ -210,8 +204,11 @@ class Interpreters:
             records = conda.search(self._home, self._platform, "python")
             records.sort(key=lambda record: (record.build_number, str(record.timestamp)))
             by_release: dict[Request, list[_Build]] = {}
-            for build in filter(None, (_describe(str(each.version), str(each.build)) for each in records)):
-                by_release.setdefault(build.release, []).append(build)
+            for record in records:
+                if build := _describe(str(record.version), str(record.build)):
+                    same = by_release.setdefault(build.release, [])
+                    days = [str(record.timestamp or "")[:10], *(other.published for other in same)]
+                    same.append(replace(build, published=min(days)))
             in_order = sorted(by_release, key=lambda release: release.order)
             builds = [build for release in in_order for build in by_release[release][-3:]]
             self._home.remember("pythons", self._key, builds)

@@ -131,6 +131,10 @@ def read_requirement(text: str, base: Path = Path()) -> Entry:
     ).resolve()
     if not path.exists():
         raise InputError(f"{url} does not exist")
+    if path.is_dir() and not any(
+        (path / name).is_file() for name in ("pyproject.toml", "setup.py", "setup.cfg")
+    ):
+        raise InputError(f"{url} has no pyproject.toml or setup.py; name the folder that holds the project")
     return replace(entry, name=entry.name or project_name(path), url=str(path))
 
 

@@ -28,8 +28,13 @@ def requirement_text(entry: Entry) -> str:
     name = entry.name + (f"[{','.join(entry.extras)}]" if entry.extras else "")
     if entry.origin == "index":
         return name + (f"=={entry.version}" if entry.version else entry.specifier)
+    if (entry.url or "").startswith("git+file://"):
+        path, at, ref = (entry.url or "").partition("@")
+        return f"{name} @ git+file:///PATH/TO/{path.rstrip('/').rpartition('/')[2]}{at}{ref}"
     place = public_path(entry.url or "")
-    return f"{name} @ {place}" if "://" in place else f"./{place}"
+    if "://" in place:
+        return f"{name} @ {place}"
+    return ("." if place == "." else f"./{place}") + name.removeprefix(entry.name)
 
 
 def option_words(options: Options) -> list[str]:

@@ -29,6 +29,8 @@ from reprorun.sandbox import Capabilities, open_engine
 Tell = Callable[[str], None]
 Env = Many | Mapping[str, str | Sequence[str | None] | None]
 
+SOURCES = "Dependencies come from"
+
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C. `run` holds the cells that had finished, which are recorded."""
@@ -72,7 +74,7 @@ def matrix(
     located = Home.locate(home)
     with open_executor(located, engine, jobs, cluster, tell, refresh=refresh, gpus=options.gpus) as runner:
         cells, notices = expand(axes, repro, runner.interpreters)
-        for notice in (*repro.notes, *notices, f"Dependencies come from {repro.dependencies_from}."):
+        for notice in (*repro.notes, *notices, f"{SOURCES} {repro.dependencies_from}."):
             tell(notice)
         tasks = [
             Task(number, repro, cell, options, kept and os.path.join(kept, str(number)))

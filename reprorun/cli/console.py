@@ -41,12 +41,16 @@ class Destination:
         return Path(self.path) if self.path and self.path != "-" else None
 
     @property
+    def is_terminal(self) -> bool:
+        return not self._file and sys.stdout.isatty()
+
+    @property
     def colour(self) -> bool:
         return not self._file and is_interactive(sys.stdout) and not os.environ.get("NO_COLOR")
 
     @property
     def width(self) -> int:
-        if not self._file and sys.stdout.isatty():
+        if self.is_terminal:
             return os.get_terminal_size().columns or 100
         return 100
 

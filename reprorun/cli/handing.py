@@ -57,11 +57,13 @@ def export(run: str, cell: int, target: str, format: str | None) -> None:
     """
     from reprorun.api import handing
     from reprorun.cli.console import Destination, tell
+    from reprorun.render.text import plain
 
     if format == "script" or (format is None and (target == "-" or target.endswith(".py"))):
         if target != "-" and os.path.lexists(target):
             raise InputError(f"{target} exists; name a new file")
-        Destination(target).write(handing.export_script(run, cell, tell=tell))
+        destination, script = Destination(target), handing.export_script(run, cell, tell=tell)
+        destination.write(plain(script) if destination.is_terminal else script)
     else:
         handing.export(run, cell, target, tell=tell)
         tell(f"Written to {target}; its README.md says how to build and run it.")

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 @options.backtrace
 @options.jobs
 @options.engine
+@options.cluster
 @options.refresh
 @options.output(render.RUN_FORMATS)
 def matrix(format: str, output: str | None, **arguments: Any) -> int:
@@ -46,9 +47,15 @@ def matrix(format: str, output: str | None, **arguments: Any) -> int:
     from reprorun.cli.progress import showing_progress
 
     destination = Destination(output)
+
+    def tell_once(notice: str) -> None:
+        in_result = notice.startswith(running.SOURCES) and format in ("table", "markdown")
+        if not (in_result and destination.is_terminal):
+            tell(notice)
+
     try:
         with showing_progress() as watch:
-            run = running.matrix(watch=watch, tell=tell, **arguments)
+            run = running.matrix(watch=watch, tell=tell_once, **arguments)
     except running.Interrupted as interruption:
         write_run(interruption.run, format, destination)
         raise

@@ -129,14 +129,34 @@ def snapshot_folder(folder: Path, cache: Path, *, foreign: bool = False) -> Snap
         if not any(tracked):
             raise SetupError("a folder that its repository does not track")
     except SetupError:
-        names, revision, version = _walk(folder), None, None
+        names, revision, version, stand_ins = _walk(folder), None, None, {}
     else:
         # An untracked dotfile is more likely a secret than a source.
         names = tracked + [name for name in new if not any(part.startswith(".") for part in name.split("/"))]
         revision = f"{revision}+dirty" if git("status", "--porcelain", "--", ".") else revision
-        version = _version_from(git("describe", "--tags", "--long", "--always"))
-    archive, sha256 = _pack(folder, sorted(filter(None, set(names))), cache, version or "")
+        description = git("describe", "--tags", "--long", "--always", "--match", "*[0-9].[0-9]*")
+        version = _version_from(description)
+        stand_ins = _instead_of_git(folder, names, re.split(r"\d", description)[0][:40] + version)
+    archive, sha256 = _pack(
+        folder, sorted(filter(None, {*names, *stand_ins})), stand_ins, cache, version or ""
+    )
     return Snapshot(archive, sha256, revision, version)
+
+
+def _instead_of_git(folder: Path, names: list[str], tag: str) -> dict[str, bytes]:
+    """Files that tell build tools what they would have asked git, as the archive has no .git."""
+
+    def read(name: str) -> bytes:
+        path = folder / name
+        return path.read_bytes() if path.is_file() and not path.is_symlink() else b""
+
+    files = {}
+    if any(re.search(rb"setuptools[-_]scm", read(name)) for name in _NAME_DECLARATIONS):
+        files["MANIFEST.in"] = b"graft .\n" + read("MANIFEST.in")  # it would list every tracked file
+    for name in (name for name in names if name.endswith("_version.py")):
+        if b"$Format:%d$" in (text := read(name)):  # versioneer reads what `git archive` puts here
+            files[name] = text.replace(b"$Format:%d$", b" (tag: %s)" % re.sub(r"[^\w.+/-]", "", tag).encode())
+    return files
 
 
 def _version_from(description: str) -> str:
@@ -159,7 +179,9 @@ def _walk(folder: Path) -> list[str]:
     return names
 
 
-def _pack(folder: Path, names: list[str], cache: Path, version: str) -> tuple[Path, str]:
+def _pack(
+    folder: Path, names: list[str], stand_ins: dict[str, bytes], cache: Path, version: str
+) -> tuple[Path, str]:
     """Dates and owners are left out, so that equal content gives an equal archive."""
     with tempfile.TemporaryDirectory(dir=cache) as scratch:
         partial = Path(scratch, "source.tar")
@@ -167,7 +189,10 @@ def _pack(folder: Path, names: list[str], cache: Path, version: str) -> tuple[Pa
             for name in names:
                 path, member = folder / name, tarfile.TarInfo(f"source/{name}")
                 member.mtime = 1_600_000_000  # zip files cannot hold dates before 1980
-                if path.is_symlink():
+                if name in stand_ins:
+                    member.size = len(stand_ins[name])
+                    tar.addfile(member, io.BytesIO(stand_ins[name]))
+                elif path.is_symlink():
                     member.type, member.linkname = tarfile.SYMTYPE, os.readlink(path)
                     tar.addfile(member)
                 elif path.is_file():

@@ -68,7 +68,7 @@ def expand(axes: Axes, repro: Repro, interpreters: Interpreters) -> tuple[list[C
             latest=tuple(name for name, pick in picks.items() if pick == _LATEST),
             as_of=as_of,
         )
-        variant = {name: _describe(pick) for name, pick in picks.items()}
+        variant = {name: _describe(pick, packages[name]) for name, pick in picks.items()}
         variant |= {"as-of": as_of.isoformat()} if as_of else {}
         for values in itertools.product(*variables.values()):
             setting = dict(zip(variables, values, strict=True))
@@ -106,7 +106,7 @@ def _package_variants(axes: Axes, freezes: Sequence[Freeze]) -> dict[str, list[E
     return variants
 
 
-def _describe(pick: Entry | str | None) -> str | None:
+def _describe(pick: Entry | str | None, variants: Sequence[Entry | str | None]) -> str | None:
     if not isinstance(pick, Entry):
         return pick
     extras = f"[{','.join(pick.extras)}]" if pick.extras else ""
@@ -115,8 +115,18 @@ def _describe(pick: Entry | str | None) -> str | None:
     from reprorun.index.settings import without_credentials
 
     url = pick.url or ""
-    is_remote = "://" in url and "file://" not in url
-    return extras + (without_credentials(url) if is_remote else url.rstrip("/").rpartition("/")[2] or url)
+    if "://" in url and "file://" not in url:
+        return extras + without_credentials(url)
+    others = [each.url or "" for each in variants if isinstance(each, Entry) and each != pick]
+    return extras + _path_end(
+        url, 2 if any(_path_end(other, 1) == _path_end(url, 1) for other in others) else 1
+    )
+
+
+def _path_end(url: str, parts: int) -> str:
+    """Results get posted, so only as much of a path shows as tells it from the others. A git ref stays whole."""
+    path, at, ref = url.partition("@") if url.startswith("git+") else (url, "", "")
+    return "/".join(path.rstrip("/").split("/")[-parts:]) + at + ref
 
 
 def _default_python(freeze: Freeze, repro: Repro, interpreters: Interpreters, notices: list[str]) -> str:

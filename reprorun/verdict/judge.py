@@ -185,7 +185,9 @@ def _with_context(
             f"The failure is inside {drift.name}, which moved from {drift.wanted} to {drift.installed}: "
             "it is possibly due to the move."
             for drift in case.lock.drift
-            if drift.kind == "moved" and drift.name in (on_stack or imported)
+            if drift.kind == "moved"
+            and drift.name in (on_stack or imported)
+            and drift.name not in case.cell.needs.latest
         ]
     if result.failed and ended.tried_network and not case.options.network:
         remarks.append("The script tried to use the network, which is off; --network allows it.")

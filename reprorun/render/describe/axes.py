@@ -126,6 +126,10 @@ class Axes:
         return ", " + listing(dict.fromkeys(words.get(axis, "in every variant") for axis in rest))
 
 
+def verb_for(outcome: str) -> str:
+    return _VERBS.get(outcome, "fails")
+
+
 def _either(values: Collection[str]) -> str:
     return listing((shorten(value, 80) for value in sorted(values)), "or")
 
@@ -135,7 +139,7 @@ def explain(axes: Axes, failing: Sequence[CellResult]) -> str | None:
     numbers = {cell.number for cell in failing}
     others = [cell for cell in axes.cells if cell.number not in numbers and cell.outcome != "setup-error"]
     passing = [cell for cell in others if not cell.failed]
-    verb = _VERBS.get(failing[0].outcome, "fails") + (" this way" if len(passing) < len(others) else "")
+    verb = verb_for(failing[0].outcome) + (" this way" if len(passing) < len(others) else "")
     if not others:
         ran = "" if len(failing) == len(axes.cells) else " that ran"
         return f"It {verb} in every cell{ran}." if len(failing) > 1 else None

@@ -1,5 +1,6 @@
 """Failures grouped by signature, and setup errors by reason."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from reprorun.model.result import CellResult
@@ -11,6 +12,7 @@ from reprorun.render.text import excerpt, shorten
 
 _MOST_IN_FULL = 6
 _MOST_IN_BRIEF = 20
+_MOST_THREADS = 8
 
 
 def headline(cell: CellResult) -> str:
@@ -30,11 +32,26 @@ def native_stack(cell: CellResult, most: int) -> list[Block]:
     return code(excerpt(tidy("\n".join(cell.backtrace.frames)), most, 0), f"Native stack{owner}")
 
 
+def _brief(stack: str) -> str:
+    """Each thread keeps its innermost frames. Threads that stand at the same place, as a pool's do, show once."""
+    parts = re.split(r"\n\n(?=Thread 0x|Current thread 0x|Child process:|A child process crashed:)", stack)
+    if len(parts) == 1:
+        return excerpt(stack, 8, 10)
+    shown = []
+    for alike in grouped(parts, lambda part: re.sub("0x[0-9a-f]+", "", part).strip()).values():
+        text = excerpt(alike[0], 3, 6) if "Traceback (most" in alike[0] else excerpt(alike[0], 7, 2)
+        shown.append(text + (f"\n[and {len(alike) - 1:,} more like it]" if len(alike) > 1 else ""))
+    if len(shown) > _MOST_THREADS + 1:  # the main thread and a crash come last
+        half = _MOST_THREADS // 2
+        shown[half:-half] = [f"[{len(shown) - _MOST_THREADS:,} threads not shown]"]
+    return "\n\n".join(shown)
+
+
 def evidence(cell: CellResult) -> list[Block]:
     """A failing cell's stacks, and the last that it printed."""
     when = " before the crash" if cell.outcome in ("segfault", "abort", "signal") else ""
     return [
-        *code(excerpt(tidy(cell.stack or ""), 8, 10), "Python stack"),
+        *code(_brief(tidy(cell.stack or "")), "Python stack"),
         *native_stack(cell, 8),
         *code(excerpt(tidy(cell.stdout), 0, 6), f"Output{when}"),
         *code(excerpt(tidy(_before_stack(cell)), 0, 6), f"Standard error{when}"),
@@ -68,6 +85,16 @@ def failures(cells: Sequence[CellResult], axes: Axes) -> list[Block]:
     if rest:
         blocks.append(Section(["Other failures"], items(rest, _MOST_IN_BRIEF), "bad"))
     return blocks
+
+
+def unnoticed_crashes(cells: Sequence[CellResult]) -> list[Block]:
+    """A script can pass although its worker died."""
+    crashed = [cell for cell in cells if cell.outcome == "pass" and (cell.stack or cell.backtrace)]
+    if not crashed:
+        return []
+    return [
+        Section(["A child process crashed in passing ", reference(crashed)], evidence(crashed[0]), "warn")
+    ]
 
 
 def setup_errors(

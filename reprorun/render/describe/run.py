@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from reprorun.model.result import CellResult, Run
 from reprorun.render.describe import environment, labels
-from reprorun.render.describe.axes import Axes
-from reprorun.render.describe.failures import failures, setup_errors
+from reprorun.render.describe.axes import Axes, verb_for
+from reprorun.render.describe.failures import failures, setup_errors, unnoticed_crashes
 from reprorun.render.describe.output import passing_output
+from reprorun.render.describe.variants import findings
 from reprorun.render.page import (
     Block,
     Grid,
@@ -31,23 +32,29 @@ if TYPE_CHECKING:
 TONES: dict[int, Tone] = {0: "good", 1: "bad", 3: "warn"}  # by exit status
 
 
-def _grid(cells: Sequence[CellResult]) -> Grid:
+def _grid(cells: Sequence[CellResult], for_others: bool) -> Grid:
     axes = labels.axis_columns(cells)
     checked = any(cell.reproduced is not None for cell in cells)
-    header = ["#", *(name for name, _ in axes), "outcome", "time", "drift", "warnings"]
+    counted = ["drift", "warnings"]
+    if for_others:  # a reply names the drift that matters in words, and needs no column of zeros
+        counted = ["warnings"] * any(cell.warnings for cell in cells)
+    header = ["cell" if for_others else "#", *(name for name, _ in axes), "outcome", "time", *counted]
     rows = []
     for index, cell in enumerate(cells):
+        sizes = {"drift": len(cell.drift), "warnings": len(cell.warnings)}
         fields: list[str | Span] = [
             labels.number_span(cell),
             *(values[index] for _, values in axes),
             labels.outcome_span(cell),
             "-" if cell.outcome == "setup-error" else duration(cell.seconds),
-            *(Span(str(len(each)), "plain" if each else "dim") for each in (cell.drift, cell.warnings)),
+            *(Span(str(sizes[name]), "plain" if sizes[name] else "dim") for name in counted),
         ]
         if checked:
             fields.append({True: Span("yes", "strong"), False: Span("no"), None: Span("-")}[cell.reproduced])
         rows.append(Row(fields, cell.outcome != "pass" or bool(cell.reproduced)))
-    return Grid(header + ["reproduced"] * checked, rows, (0, *range(len(header) - 3, len(header))))
+    return Grid(
+        header + ["reproduced"] * checked, rows, (0, *range(len(header) - len(counted) - 1, len(header)))
+    )
 
 
 def _tally(cells: Sequence[CellResult]) -> str:
@@ -69,6 +76,20 @@ def _reproduction(cells: Sequence[CellResult]) -> str | None:
     if any(cell.reproduced is False for cell in ran):
         return "Not reproduced" + " in the cells that ran" * (len(ran) < len(cells)) + "."
     return None
+
+
+def _in_short(cells: Sequence[CellResult]) -> str | None:
+    """A reply's heading, for a reader who has not met the word "cell" yet."""
+    failed = [cell for cell in cells if cell.failed]
+    if not cells or any(cell.outcome == "setup-error" for cell in cells):
+        return None
+    verbs = {verb_for(cell.outcome) for cell in failed} or {"runs to its end"}
+    where = {1: "on Python " + cells[0].python, 2: "in both environments"}
+    everywhere = where.get(len(cells), f"in all {len(cells):,} environments")
+    place = (
+        f"in {len(failed):,} of {len(cells):,} environments" if 0 < len(failed) < len(cells) else everywhere
+    )
+    return f"The script {verbs.pop() if len(verbs) == 1 else 'fails'} {place}."
 
 
 def interruption(finished: int, planned: int) -> list[Block]:
@@ -95,7 +116,9 @@ def _symptoms(cells: Sequence[CellResult]) -> list[Block]:
 
 def _sources(run: Run) -> list[Block]:
     freezes = {cell.freeze for cell in run.cells}
-    source = run.dependencies_from or (freezes.pop() if len(freezes) == 1 else None)
+    source = run.dependencies_from
+    if source in ("", "--freeze"):
+        source = listing(sorted(filter(None, freezes)), most=4)
     return [Paragraph([Span(sentence(f"Dependencies come from {source}"), "dim")])] if source else []
 
 
@@ -118,11 +141,15 @@ def describe_run(run: Run, *, for_others: bool) -> Page:
     axes = Axes(cells, run.rerun)
     blocks = [
         *failures(cells, axes),
+        *unnoticed_crashes(cells),
         *setup_errors(cells),
         *passing_output(axes),
         *_symptoms(cells),
         *environment.notes(cells),
-        *section("Drift", environment.notable_drift(cells)),
+        *section(
+            "Changed from the reported environment" if for_others else "Drift",
+            environment.notable_drift(cells),
+        ),
     ]
     if for_others:
         blocks += environment.versions_that_matter(cells) + environment.setting(
@@ -131,9 +158,10 @@ def describe_run(run: Run, *, for_others: bool) -> Page:
     else:
         on_gpus = [cell for cell in cells if cell.platform and cell.platform.gpu]
         blocks += environment.platforms(on_gpus) + _sources(run) + hint(run.id, cells)
-    lead = interruption(len(cells), run.planned) + _unchecked(run)
+    lead = interruption(len(cells), run.planned) + _unchecked(run) + findings(cells)
     tone = TONES[run.exit_status or (3 if run.planned > len(cells) else 0)]
-    grid = _grid(cells) if cells else None
+    grid = _grid(cells, for_others) if cells else None
     tally, answer = _tally(cells), _reproduction(cells)
     line = about("run", run, run.url)
-    return Page(run.name, line, [answer or tally], tone, grid, blocks, lead, tally if answer else "")
+    verdict = answer or (_in_short(cells) if for_others else None) or tally
+    return Page(run.name, line, [verdict], tone, grid, blocks, lead, tally if answer else "")

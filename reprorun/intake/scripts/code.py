@@ -173,6 +173,8 @@ def _is_statement(text: str, words: set[str]) -> bool:
     match tree.body[0]:
         case ast.Expr(ast.Constant(str())):
             return line.startswith(('"""', "'''"))
+        case ast.Expr(ast.BinOp(ast.Constant(1), ast.Div() | ast.FloorDiv(), ast.Constant(0))):
+            return True  # the usual way to raise on purpose
         case ast.Expr(ast.Call(ast.Name(name))):
             return (name in words or name not in _PRINTED) and not line.startswith(f"{name} ")
         case ast.Expr(value):

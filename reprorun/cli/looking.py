@@ -27,7 +27,11 @@ def show(run: str, cell: int | None, format: str, output: str | None) -> None:
     from reprorun.errors import InputError
 
     destination, found = Destination(output), looking.show(run)
-    if cell is None:
+    if cell is None and (night := looking.night(found)):
+        from reprorun.cli.nightly import write_night
+
+        write_night(night, format, destination, found.keep)
+    elif cell is None:
         write_run(found, format, destination)
     elif all(each.number != cell for each in found.cells):
         raise InputError(f"run {found.id} has no cell {cell}; `reprorun show {found.id}` lists its cells")
@@ -37,21 +41,33 @@ def show(run: str, cell: int | None, format: str, output: str | None) -> None:
 
 
 @click.command()
-@click.option("--limit", type=click.IntRange(1, 100_000), default=20, help="How many runs to list [20].")
+@click.argument("name", metavar="[REPRO | RUN CELL]", required=False)
+@click.argument("cell", metavar="", type=click.IntRange(1), required=False)
+@click.option("--limit", type=click.IntRange(1, 100_000), default=20, help="How many runs or nights [20].")
 @options.output(("table", "json"))
-def history(limit: int, format: str, output: str | None) -> None:
-    """List the recorded runs, newest first.
+def history(name: str | None, cell: int | None, limit: int, format: str, output: str | None) -> None:
+    """List the recorded runs, or show a cell over time.
+
+    REPRO is a name in a suite, and shows each of its cells night by night. RUN and CELL pick one cell of a nightly
+    run. The newest comes first.
 
     \b
-    Example:
+    Examples:
       reprorun history --limit 5
+      reprorun history templates
+      reprorun history last 2
     """
     from reprorun.api import looking
     from reprorun.cli.console import Destination
+    from reprorun.render.describe.timeline import describe_timelines
     from reprorun.render.describe.upkeep import describe_runs
 
-    destination, runs = Destination(output), looking.runs(limit)
-    if format == "json":
-        destination.write_json({"runs": runs})
+    destination = Destination(output)
+    if name is None and format == "json":
+        destination.write_json({"runs": looking.runs(limit)})
+    elif name is None:
+        destination.write_page(describe_runs(looking.runs(limit)))
+    elif format == "json":
+        destination.write_json({"cells": looking.timelines(name, cell, limit)})
     else:
-        destination.write_page(describe_runs(runs))
+        destination.write_page(describe_timelines(looking.timelines(name, cell, limit)))

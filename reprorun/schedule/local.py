@@ -8,42 +8,25 @@ from pathlib import PurePath
 from reprorun.errors import InputError
 from reprorun.schedule.checks import DEFAULT_NAME, check_schedule
 
-# macOS has no flock(1). The kernel drops this lock with its holder, so a killed run leaves none behind.
-WAIT_FOR_TURN = (
-    'import fcntl,subprocess,sys;lock=open(sys.argv[1],"a");'
-    "fcntl.flock(lock,fcntl.LOCK_EX);sys.exit(subprocess.call(sys.argv[2:]))"
-)
-MAKE_HOME = 'mkdir -p "$REPRORUN_HOME"'
 # Vixie cron and its heirs cut or refuse a longer command.
 LONGEST_CRON_COMMAND = 998
 
 
 @dataclass(frozen=True)
 class LocalJob:
-    """Scheduled runs that share a home take turns, whichever scheduler starts them.
-
-    Raises InputError for a relative path, a credential or a control character.
-    """
+    """Raises InputError for a relative path, a credential or a control character."""
 
     command: tuple[str, ...]  # (python, "-m", "reprorun", "nightly", suite), both paths absolute
     at: time  # in the machine's time zone
-    home: PurePath  # becomes REPRORUN_HOME
+    logs: PurePath  # the folder for cron's log
     env: dict[str, str] = field(default_factory=dict)  # a scheduler passes on nothing else, not even PATH
     name: str = DEFAULT_NAME  # of the units and the log; give each suite its own
 
     def __post_init__(self) -> None:
-        check_schedule(self.name, self.env, [*self.command, str(self.home)])
-        for path in (PurePath(self.command[0]), self.home):
+        check_schedule(self.name, self.env, [*self.command, str(self.logs)])
+        for path in (PurePath(self.command[0]), self.logs):
             if not path.is_absolute():
                 raise InputError(f"A scheduler needs an absolute path, not {path}.")
-
-    @property
-    def variables(self) -> dict[str, str]:
-        return {**self.env, "REPRORUN_HOME": str(self.home)}
-
-    @property
-    def locked_command(self) -> tuple[str, ...]:
-        return (self.command[0], "-I", "-c", WAIT_FOR_TURN, str(self.home / "schedule.lock"), *self.command)
 
 
 def systemd_units(job: LocalJob) -> dict[str, str]:
@@ -53,9 +36,9 @@ def systemd_units(job: LocalJob) -> dict[str, str]:
     nights on which they are logged out.
     """
     # Through sh, because systemd refuses an executable whose path has a quote or a backslash.
-    words = ("-c", f'{MAKE_HOME} && exec "$@"', job.name, *job.locked_command)
+    words = ("-c", 'exec "$@"', job.name, *job.command)
     start = " ".join(_unit_word(word.replace("$", "$$")) for word in words)
-    environment = "\n".join(f"Environment={_unit_word('='.join(pair))}" for pair in job.variables.items())
+    environment = "\n".join(f"Environment={_unit_word('='.join(pair))}" for pair in job.env.items())
     service = f"""\
 [Unit]
 Description=Run a reprorun suite ({job.name})
@@ -80,10 +63,10 @@ WantedBy=timers.target
 
 
 def crontab_line(job: LocalJob) -> str:
-    """One line for `crontab -e`, with its newline. Output is appended to NAME.log in the home."""
-    exports = " ".join(f"{name}={_cron_word(value)}" for name, value in job.variables.items())
-    run = " ".join(map(_cron_word, job.locked_command))
-    command = f'export {exports}; {MAKE_HOME} && {run} >>"$REPRORUN_HOME/{job.name}.log" 2>&1'
+    """One line for `crontab -e`, with its newline. Output is appended to NAME.log."""
+    settings = [f"{name}={_cron_word(value)}" for name, value in job.env.items()]
+    run, logs = " ".join([*settings, *map(_cron_word, job.command)]), _cron_word(str(job.logs))
+    command = f"mkdir -p {logs} && {run} >>{logs}/{job.name}.log 2>&1"
     if (size := len(command.encode())) > LONGEST_CRON_COMMAND:
         raise InputError(
             f"The command takes {size} bytes and cron reads {LONGEST_CRON_COMMAND}. "

@@ -13,15 +13,13 @@ from reprorun.errors import InputError
 from reprorun.schedule import LocalJob, crontab_line, systemd_units, write_files
 
 AWKWARD = "a b%h$HOME${X}'\"\\%\\\\;`é"
-# Runs the lock's code with the real Python, and stands in for reprorun itself.
+# Stands in for reprorun itself.
 STAND_IN = """\
 #!/bin/sh
-[ "$1" = -I ] && exec {python} "$@"
 exec {python} -I -c '
-import json, os, sys, time
+import json, os, sys
 print("start", flush=True)
-time.sleep(float(os.environ.get("NAP", 0)))
-print(json.dumps([sys.argv[1:], os.environ["REPRORUN_HOME"], os.environ.get("SETTING")]))
+print(json.dumps([sys.argv[1:], os.environ.get("SETTING")]))
 sys.exit(3)' "$@"
 """
 
@@ -38,7 +36,7 @@ def job(tmp_path_factory):
 
 
 def expected_output(job):
-    return ["start", json.dumps([job.command[1:], str(job.home), job.env.get("SETTING")])]
+    return ["start", json.dumps([job.command[1:], job.env.get("SETTING")])]
 
 
 def start_as_cron(line, unescapes="%"):
@@ -53,14 +51,7 @@ def test_the_cron_command_runs_in_a_bare_environment(job, unescapes):
     line = crontab_line(job)
     assert line.startswith("7 3 * * * ")
     assert start_as_cron(line, unescapes).wait() == 3
-    assert (job.home / "reprorun-nightly.log").read_text().splitlines() == expected_output(job)
-
-
-def test_overlapping_runs_take_turns(job):
-    job = replace(job, env={"NAP": "0.3"})
-    runs = [start_as_cron(crontab_line(job)) for _ in range(3)]
-    assert [run.wait() for run in runs] == [3, 3, 3]
-    assert (job.home / "reprorun-nightly.log").read_text().splitlines() == expected_output(job) * 3
+    assert (job.logs / "reprorun-nightly.log").read_text().splitlines() == expected_output(job)
 
 
 def test_a_command_too_long_for_cron_is_refused(job):
@@ -101,9 +92,9 @@ def test_the_service_runs_as_systemd_reads_it(tool, tmp_path, job):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"home": Path("home")}, "absolute path"),
+        ({"logs": Path("home")}, "absolute path"),
         ({"command": ("python", "-m", "reprorun")}, "absolute path"),
-        ({"home": Path("/a\n* * * * * b")}, "control"),
+        ({"logs": Path("/a\n* * * * * b")}, "control"),
         ({"name": "../up"}, "name"),
         ({"env": {"A B": "1"}}, "not the name"),
         ({"env": {"GITHUB_TOKEN": "hunter2"}}, "credential"),

@@ -1,0 +1,1 @@
+"""Suites, and what a night makes of their cells: buckets, reruns and blame."""

@@ -47,8 +47,8 @@ def sleeping(engine, home, write):
 
     yield start
     for runner in runners:
-        runner.kill()
-        runner.communicate()
+        with runner:
+            runner.kill()
 
 
 def leftovers(engine, runner, marker):

@@ -56,7 +56,9 @@ def usage(session: Session, last_used: dict[str, float]) -> list[Summary]:
             summary = read_summary(entry) or {}
             stored = os.stat(f"{STORE}/{entry}/{SUMMARY}" if summary else f"{STORE}/{entry}").st_mtime
             size = summary.get("bytes", _FOLDER_BYTES_PER_FILE * sum(summary.get("packages", {}).values()))
-            rows[entry] = {"entry": entry, "bytes": size, "used": max(stored, last_used.get(entry, 0))}
+            with Lease(writable=True) as lease:
+                used = max(stored, last_used.get(entry, 0)) if lease.try_own(entry) else time.time()
+            rows[entry] = {"entry": entry, "bytes": size, "used": used}
     for entry, summary in environments.listing():
         for needed in _needs(summary):
             if entry in rows and needed in rows:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tests.support.engines import usable_engines
 
-PARTS = ("pastes", "cells", "reports", "backtraces")
+PARTS = ("pastes", "cells", "bisects", "reports", "backtraces")
 
 
 def main() -> int:

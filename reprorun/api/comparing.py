@@ -18,12 +18,18 @@ def with_role(freezes: Sequence[Freeze], role: str, source: StrPath) -> Freeze:
     return fitting[0]
 
 
+def unread_lines(freeze: Freeze) -> list[str]:
+    return [
+        f"Line {each.number} of {freeze.label} was not read: {each.text!r}" for each in freeze.unread[:20]
+    ]
+
+
 def read_pair(good: StrPath, bad: StrPath | None, tell: Callable[[str], None]) -> tuple[Freeze, Freeze]:
     first = read_freezes(good)
     second = first if bad is None else read_freezes(bad)
     for freeze in first if bad is None else (*first, *second):
-        for line in freeze.unread[:20]:
-            tell(f"Line {line.number} of {freeze.label} was not read: {line.text!r}")
+        for notice in unread_lines(freeze):
+            tell(notice)
     if bad is None and len(first) == 1:
         raise InputError(f"{good} holds one environment; give a second file to compare it with")
     if bad is None and len(first) == 2 and not any(freeze.role for freeze in first):

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 from reprorun.history import History
-from reprorun.history.probes import Journal
-from reprorun.home import digest
 from reprorun.investigate.changes import Changes, differences
 from reprorun.investigate.ends import Compared, compare_ends
 from reprorun.investigate.judging import Tried
-from reprorun.investigate.lab import Lab, Setup
+from reprorun.investigate.lab import Lab, Setup, open_journal
 from reprorun.investigate.tracing import Tracer
 from reprorun.model.bisection import Bisection, Probe
 from reprorun.model.cell import Cell, Options
@@ -25,11 +23,6 @@ from reprorun.search import Ends, StopSearch
 class Bisected:
     result: Bisection
     ends: tuple[Setup, Setup]  # as they ran
-
-
-def open_journal(runner: Runner, history: History, *question: object) -> Journal:
-    capabilities = runner.capabilities
-    return Journal(history, digest(capabilities.name, capabilities.platform, *question))
 
 
 def blame(
@@ -72,6 +65,8 @@ def bisect(lab: Lab, good: Setup, bad: Setup, *, either_order: bool = False) -> 
         if either_order and compared.is_reversed:
             lab.tell("The first environment is the one that fails, so the two are swapped.")
             compared = compare_ends(lab, bad, good)
+        elif not compared.good.count("good") and not compared.is_reversed:
+            compared = _as_of_their_releases(lab, good, bad) or compared
         good, bad = compared.good.setup, compared.bad.setup
         result = _conclude(result, compared)
     except StopSearch as stop:
@@ -80,6 +75,32 @@ def bisect(lab: Lab, good: Setup, bad: Setup, *, either_order: bool = False) -> 
         result = replace(result, suspects=tuple(Changes(lab, good, bad).all.values()))
     notes = (*result.notes, *lab.close())
     return Bisected(replace(result, runs=lab.runs, notes=notes, url=lab.repro.url), (good, bad))
+
+
+def _as_of_their_releases(lab: Lab, good: Setup, bad: Setup) -> Compared | None:
+    """An old release often fails beside today's dependencies, and worked beside those of its own day."""
+
+    def dated(end: Setup) -> Setup:
+        needs = end.cell.needs
+        pinned = {entry.name for entry in needs.given if entry.version}
+        days = [
+            e.uploaded[:10]
+            for e in (end.lock.packages if end.lock else ())
+            if e.name in pinned and e.uploaded
+        ]
+        if not days or needs.as_of or needs.freeze.kind != "request":
+            return end
+        cell = replace(end.cell, needs=replace(needs, around=date.fromisoformat(max(days))))
+        return Setup(f"{end.label} as of {max(days)}", cell)
+
+    if good.cell.needs.given == bad.cell.needs.given or dated(good) is good:
+        return None
+    ends = lab.plan([dated(good), dated(bad)])
+    if ends[0].key == good.key:
+        return None
+    lab.tell("The good end fails beside today's packages, so each pin gets those of its release day.")
+    compared = compare_ends(lab, *ends)
+    return compared if compared.good.count("good") else None
 
 
 def _conclude(blank: Bisection, compared: Compared) -> Bisection:
@@ -100,6 +121,8 @@ def _conclude(blank: Bisection, compared: Compared) -> Bisection:
             suspects = tuple(dict.fromkeys(change for _, _, change in untested))
             reason = f"the ends behave alike, but a changed pin of {suspects[0].name} could not be installed"
             return replace(result, suspects=suspects, reason=f"{reason}; try another Python with --py")
+        if status == "same" and good.lock and bad.lock and not differences(good.lock, bad.lock):
+            reason = "both ends come to the same environment; a date or a range moves only what is not pinned"
         return replace(result, status=status, reason=reason)
     if not (good.lock and bad.lock and differences(good.lock, bad.lock)):
         return replace(result, reason="the two ends are the same environment, so the script is flaky")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from reprorun.investigate.failure import Failure
+from reprorun.investigate.failure import NO_IDENTITY, Failure
 from reprorun.investigate.judging import Judge, Tried, hang_limit, patience
 from reprorun.investigate.lab import Lab, Setup
 from reprorun.model.bisection import End
@@ -16,11 +16,6 @@ from reprorun.search import Answer, Ends, measure_ends
 
 # The bad end, and the result, get this many times a probe's limit before they count as hanging.
 _HANG_MARGIN = 4
-
-NO_IDENTITY = (
-    "only exits with a status, which does not tell its failure from any other; "
-    "make the script raise or print why, or give --expect or --check"
-)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,11 @@ from reprorun.model.result import CellResult
 from reprorun.search import Answer
 from reprorun.verdict.signature import mask
 
+NO_IDENTITY = (
+    "only exits with a status, which does not tell its failure from any other; "
+    "make the script raise or print why, or give --expect or --check"
+)
+
 
 @dataclass(frozen=True)
 class Failure:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reprorun.errors import SetupError
+from reprorun.history import History
 from reprorun.history.probes import Journal
 from reprorun.home import digest
 from reprorun.model.cell import Cell, Options
@@ -29,11 +30,17 @@ class Setup:
     label: str
     cell: Cell
     lock: Lock | None = None  # None leaves it to the planner
+    repro: Repro | None = None  # when it is not the search's own
 
     @cached_property
     def key(self) -> str:
         lock = self.lock
-        return digest(self.cell.env, (lock.interpreter, lock.packages) if lock else self.cell)
+        return digest(self.repro, self.cell.env, (lock.interpreter, lock.packages) if lock else self.cell)
+
+
+def open_journal(runner: Runner, history: History, *question: object) -> Journal:
+    capabilities = runner.capabilities
+    return Journal(history, digest(capabilities.name, capabilities.platform, *question))
 
 
 class Lab:
@@ -91,7 +98,7 @@ class Lab:
                 self._watch(Progress(number, total, setup.label, name))
 
         interpreters, preparer = self.runner.interpreters, self.runner.preparer
-        task = Task(number, self.repro, setup.cell, self.options)
+        task = Task(number, setup.repro or self.repro, setup.cell, self.options)
         try:
             question = replace(ask(task, interpreters, preparer), reached=reached)
             lock = preparer.prepare(question, stage).lock
@@ -127,7 +134,7 @@ class Lab:
         options = replace(self.options, repeat=1, timeout=timeout, backtrace=False)
         first, self._numbered = self._numbered + 1, self._numbered + len(setups)
         return [
-            Task(number, self.repro, setup.cell, options, lock=setup.lock)
+            Task(number, setup.repro or self.repro, setup.cell, options, lock=setup.lock)
             for number, setup in enumerate(setups, first)
         ]
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from reprorun import conda
 from reprorun.errors import InputError, SetupError
-from reprorun.handover.privacy import is_public, portable
+from reprorun.handover.privacy import is_public, may_be_named, portable
 from reprorun.handover.recorded import Recorded
 from reprorun.home import Home
 from reprorun.index.access import IndexAccess
-from reprorun.index.settings import read_settings
+from reprorun.index.settings import Settings, read_settings
 from reprorun.model.lock import Package, Prefix
 from reprorun.render.export import folder, script
 from reprorun.render.export.portable import Image
@@ -111,7 +111,7 @@ def single_script(recorded: Recorded, tell: Tell) -> str:
     task, settings = recorded.task, read_settings()
     lock = task.lock
     assert lock
-    requirements = [_requirement(package) for package in lock.packages]
+    requirements = [_requirement(package, settings) for package in lock.packages]
     if private := [each.name for each in lock.packages if not each.origin and not is_public(each, settings)]:
         tell(f"The script names no index, and these came from yours: {listing(private, most=8)}.")
     interpreter = lock.interpreter
@@ -124,11 +124,11 @@ def single_script(recorded: Recorded, tell: Tell) -> str:
     return script.lay_out(portable(recorded, settings, tell), python, requirements, sorted(set(absent)))
 
 
-def _requirement(package: Package) -> str:
-    if re.match(r"(git\+)?(https?|git)://", package.origin or ""):
+def _requirement(package: Package, settings: Settings) -> str:
+    if may_be_named(package.origin or "", settings):
         return f"{package.name} @ {package.origin}"
     if package.url.startswith("file:") and not package.uploaded:
         raise InputError(
-            f"{package.name} comes from this machine, and one script cannot carry it; export to a folder"
+            f"{package.name} comes from this machine or a private address, and one script cannot carry it; export to a folder"
         )
     return f"{package.name}=={package.version}"

@@ -29,6 +29,13 @@ def is_public(package: Package, settings: Settings) -> bool:
     return listed and address.hostname not in _own_hosts(settings)
 
 
+def may_be_named(url: str, settings: Settings) -> bool:
+    """Whether others could fetch from a URL, and it shows no index of the user's and no signed query."""
+    address = urlsplit(url)
+    is_remote = address.scheme.removeprefix("git+") in ("http", "https", "git")
+    return is_remote and not address.query and address.hostname not in _own_hosts(settings)
+
+
 def portable(recorded: Recorded, settings: Settings, tell: Callable[[str], None]) -> Portable:
     task, hosts, home = recorded.task, _own_hosts(settings), os.path.expanduser("~").rstrip("/")
 
@@ -47,8 +54,8 @@ def portable(recorded: Recorded, settings: Settings, tell: Callable[[str], None]
     if any(public(text) != text for text in (*env.values(), *task.options.args)):
         tell(f"In variables and arguments, your home folder is written as {HOME}, and URLs have no password.")
     signature = recorded.result.signature
-    for name in withheld:  # a script may put a variable's value in its exception
-        signature = signature and task.cell.env[name] and signature.replace(task.cell.env[name], f"<{name}>")
+    for name in filter(task.cell.env.get, withheld):  # a script may put the value in its exception
+        signature = signature and signature.replace(task.cell.env[name], f"<{name}>")
     return Portable(
         replace(recorded.result, signature=signature and public(signature)),
         recorded.run.engine,

@@ -123,5 +123,5 @@ def _readme(cell: Portable, image: Image) -> Page:
         *section("In this folder", items(contents)),
         *section("Behind a proxy or mirror", items(building)),
     ]
-    verdict = [f"Python {cell.result.python}: ", labels.outcome_span(cell.result)]
+    verdict: Line = [f"Python {cell.result.python}: ", labels.outcome_span(cell.result)]
     return Page(shlex.join(cell.command), [f"cell {cell.result.number}"], verdict, "plain", None, blocks)

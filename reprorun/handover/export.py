@@ -129,6 +129,6 @@ def _requirement(package: Package, settings: Settings) -> str:
         return f"{package.name} @ {package.origin}"
     if package.url.startswith("file:") and not package.uploaded:
         raise InputError(
-            f"{package.name} comes from this machine or a private address, and one script cannot carry it; export to a folder"
+            f"{package.name} comes from this machine or a private address; export to a folder, which carries it"
         )
     return f"{package.name}=={package.version}"

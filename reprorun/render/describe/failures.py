@@ -8,11 +8,12 @@ from reprorun.render.describe.axes import Axes, explain
 from reprorun.render.describe.labels import outcome, reference, tone
 from reprorun.render.describe.output import tidy
 from reprorun.render.page import Block, Code, Line, Paragraph, Section, Span, code, grouped, items
-from reprorun.render.text import excerpt, shorten
+from reprorun.render.text import count, excerpt, shorten
 
 _MOST_IN_FULL = 6
 _MOST_IN_BRIEF = 20
 _MOST_THREADS = 8
+_CHILD_CRASH = "A child process crashed:"
 
 
 def headline(cell: CellResult) -> str:
@@ -34,17 +35,21 @@ def native_stack(cell: CellResult, most: int) -> list[Block]:
 
 def _brief(stack: str) -> str:
     """Each thread keeps its innermost frames. Threads that stand at the same place, as a pool's do, show once."""
-    parts = re.split(r"\n\n(?=Thread 0x|Current thread 0x|Child process:|A child process crashed:)", stack)
-    if len(parts) == 1:
+    own, found, crash = stack.partition(f"\n\n{_CHILD_CRASH}\n")
+    if found:  # what the parent then raised or waited for matters less
+        return f"{_CHILD_CRASH}\n{_brief(crash)}\n\n{_brief(own)}"
+    parts = re.split(r"\n\n(?=Thread 0x|Current thread 0x|Child process:)", stack)
+    if len(parts) == 1 + stack.startswith(("Fatal Python error", _CHILD_CRASH)):
         return excerpt(stack, 8, 10)
     shown = []
     for alike in grouped(parts, lambda part: re.sub("0x[0-9a-f]+", "", part).strip()).values():
-        text = excerpt(alike[0], 3, 6) if "Traceback (most" in alike[0] else excerpt(alike[0], 7, 2)
-        shown.append(text + (f"\n[and {len(alike) - 1:,} more like it]" if len(alike) > 1 else ""))
-    if len(shown) > _MOST_THREADS + 1:  # the main thread and a crash come last
-        half = _MOST_THREADS // 2
-        shown[half:-half] = [f"[{len(shown) - _MOST_THREADS:,} threads not shown]"]
-    return "\n\n".join(shown)
+        others = f"\n[and {len(alike) - 1:,} more like it]" if len(alike) > 1 else ""
+        shown.append(excerpt(alike[0], 6, 2) + others)
+    # The first "current" thread is the one that crashed, or the script's main one.
+    current = next((text for text in shown if "Current thread" in text), None)
+    kept = [text for index, text in enumerate(shown) if index < _MOST_THREADS or text is current]
+    hidden = len(shown) - len(kept)
+    return "\n\n".join(kept + [f"[{count(hidden, 'thread')} not shown]"] * bool(hidden))
 
 
 def evidence(cell: CellResult) -> list[Block]:

@@ -40,7 +40,7 @@ def _subject(cell: CellResult, name: str) -> str:
     if version is None:
         return f"without {name}"
     if value == "latest":
-        moved = f", which needs Python {cell.python}" if _asked_python(cell) != cell.python else ""
+        moved = f", on Python {cell.python}" if _asked_python(cell) != cell.python else ""
         return f"with {name} {version}, the latest release{moved}"
     return f"with {name} {version}" + ("" if value == version else f" from {shorten(value, 80)}")
 

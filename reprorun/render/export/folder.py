@@ -5,7 +5,7 @@ import re
 import shlex
 
 from reprorun.render.describe import labels
-from reprorun.render.describe.environment import platforms
+from reprorun.render.describe.environment import notable_drift, platforms
 from reprorun.render.export.portable import Image, Portable, checked_command, template
 from reprorun.render.formats import markdown
 from reprorun.render.page import Block, Code, Line, Page, Paragraph, Span, items, section
@@ -120,6 +120,7 @@ def _readme(cell: Portable, image: Image) -> Page:
         *items(_expected(cell)),
         *platforms([cell.result]),
         Paragraph(["The script and its packages may be a stranger's code, so run them in the container."]),
+        *section("Changed from the reported environment", notable_drift([cell.result])),
         *section("In this folder", items(contents)),
         *section("Behind a proxy or mirror", items(building)),
     ]

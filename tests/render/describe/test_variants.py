@@ -18,7 +18,7 @@ MOVED = (Drift("python", "3.11.9", "3.13.1", "moved", "it must"),)
         (
             "fail",
             LATEST | {"python": "3.13.1", "drift": MOVED},
-            "It does not happen with tiles 2.0, the latest release, which needs Python 3.13.1",
+            "It does not happen with tiles 2.0, the latest release, on Python 3.13.1",
         ),
         ("fail", LATEST | {"variant": {"tiles": "fork"}}, "It does not happen with tiles 2.0 from fork"),
         ("pass", {"variant": {"tiles": "absent"}, "outcome": "fail"}, "It fails only without tiles"),

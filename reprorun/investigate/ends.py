@@ -15,7 +15,7 @@ from reprorun.model.result import CellResult
 from reprorun.search import Answer, Ends, measure_ends
 
 # The bad end, and the result, get this many times a probe's limit before they count as hanging.
-_HANG_MARGIN = 4
+HANG_MARGIN = 4
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def compare_ends(lab: Lab, good: Setup, bad: Setup) -> Compared:
         good_runs, bad_runs = both[::2], both[1::2]
     else:  # it may be a hang, for which the good end's time sets the limit
         good_runs = lab.run([good] * repeat, options.timeout)
-        bad_timeout = min(options.timeout, _HANG_MARGIN * hang_limit(options, _slowest(good_runs)))
+        bad_timeout = min(options.timeout, HANG_MARGIN * hang_limit(options, _slowest(good_runs)))
         bad_runs = lab.run([bad] * repeat, bad_timeout)
     failure = Failure.of(lab.repro, options, bad_runs, good_runs)
     passing = _slowest([run for run in good_runs if not run.failed] or good_runs)

@@ -13,6 +13,8 @@ from reprorun.search import Answer, Ends, Probe, StopSearch
 
 T = TypeVar("T")
 
+LEAST_HANG_SECONDS = 5
+
 
 @dataclass
 class Tried:
@@ -35,7 +37,7 @@ class Tried:
 
 def hang_limit(options: Options, passing_seconds: float) -> float:
     """A run that takes this much longer than a passing one is taken to hang."""
-    return min(options.timeout, round(5 + 5 * passing_seconds))
+    return min(options.timeout, round(LEAST_HANG_SECONDS + 5 * passing_seconds))
 
 
 def patience(options: Options, seconds: float) -> float:

@@ -58,6 +58,8 @@ class Tracer:
             self._confirm()
         except StopSearch as doubt:
             return self._unproven(list(changes.all), doubt.reason)
+        if self._lab.interrupted:
+            return self._unproven(names, self._lab.stopped)
         return Traced(culprits, notes=tuple(self._notes))
 
     def _unproven(self, suspects: Sequence[str], reason: str | None) -> Traced:

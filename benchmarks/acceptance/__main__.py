@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tests.support.engines import usable_engines
 
-PARTS = ("pastes", "cells", "bisects", "reports", "backtraces")
+PARTS = ("pastes", "cells", "bisects", "reports", "backtraces", "nights")
 
 
 def main() -> int:

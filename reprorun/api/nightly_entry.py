@@ -29,7 +29,7 @@ class Recorded(NamedTuple):
 
 
 class EntryMaker:
-    """`notices` says what was left out."""
+    """`notices` says what was left out, and `secrets` holds the values of the variables that were."""
 
     def __init__(self, cells: Sequence[Recorded], folder: Path, *, keep_pins: bool) -> None:
         self._cells, self._folder, self._keep_pins = cells, folder.resolve(), keep_pins
@@ -38,7 +38,7 @@ class EntryMaker:
         minors = Counter(map(minor_of, requests))
         # Two patch releases side by side are what the run was about.
         self._pythons = {p: p if keep_pins or minors[minor_of(p)] > 1 else minor_of(p) for p in requests}
-        self._secrets: list[str] = []
+        self.secrets: list[str] = []
         self._variables = self._public_variables()
 
     def values(self) -> dict[str, object]:
@@ -60,7 +60,7 @@ class EntryMaker:
         for name in dict.fromkeys(name for env in envs for name in env):
             values = [env[name] for env in envs if name in env]
             if any(is_private_variable(name, value) for value in values):
-                self._secrets += filter(None, values)
+                self.secrets += (value for value in values if len(value) > 5)  # shorter ones occur by chance
                 self.notices.append(f"The variable {name} is left out: it holds a secret or a private path.")
             else:
                 public[name] = list(dict.fromkeys(env.get(name, False) for env in envs))
@@ -84,7 +84,7 @@ class EntryMaker:
         return {key: list(value) if isinstance(value, tuple) else value for key, value in values.items()}
 
     def _reveals(self, text: str) -> bool:
-        return is_private(text) or any(secret in text for secret in self._secrets)
+        return is_private(text) or any(secret in text for secret in self.secrets)
 
     def _requirements(self) -> Iterator[str]:
         for recipe, result in self._cells:

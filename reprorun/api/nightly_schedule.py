@@ -52,10 +52,10 @@ def schedule(
     """The files that run a suite every day under "systemd", "cron" or "github". Writes nothing."""
     read, moment = read_suite(Path(suite)), _read_time(at)
     if kind == "github":
-        if page or engine == "bwrap":
-            raise InputError(
-                "a workflow runs on Docker and reports to the step summary; drop --page and --engine"
-            )
+        if page:
+            raise InputError("a workflow reports to its step summary; leave out --page")
+        if engine == "bwrap":
+            tell("The workflow runs on Docker, because GitHub's machines restrict bubblewrap.")
         return _workflow(read, moment, name, source)
     if kind not in ("systemd", "cron") or source:
         raise InputError("a schedule is for systemd, cron or github, and only github takes --source")

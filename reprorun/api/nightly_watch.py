@@ -9,7 +9,7 @@ from pathlib import Path
 from reprorun import sources
 from reprorun.api.arguments import StrPath
 from reprorun.api.nightly_entry import EntryMaker, Recorded, slug
-from reprorun.api.nightly_private import is_private
+from reprorun.api.nightly_private import is_private, is_private_file
 from reprorun.api.nightly_suite import read_entry
 from reprorun.api.running import Tell
 from reprorun.errors import InputError, ReprorunError
@@ -21,6 +21,7 @@ from reprorun.model.result import Run
 from reprorun.nightly.appending import append_entry, editing, entry_text
 from reprorun.nightly.identity import repository_root
 from reprorun.nightly.suite import FILE_NAME, Suite, locate_suite, parse_suite
+from reprorun.sources.folders import leads_inside
 from reprorun.sources.freezes import is_url
 from reprorun.verdict.signature import mask
 
@@ -51,19 +52,20 @@ def watch(
     found, cells = _recorded(run, cell, Home.locate(home))
     path = locate_suite(Path(suite))
     maker = EntryMaker(cells, path.absolute().parent, keep_pins=keep_pins)
-    values, repro = maker.values(), _publishable(cells[0].recipe.repro, maker.notices)
-    link = without_credentials(url or found.url or repro.url or "")
+    values, original = maker.values(), cells[0].recipe.repro
+    link = without_credentials(url or found.url or original.url or "")
     if is_private(link):
         raise InputError(
             "the link holds a credential, which is never written into a suite; give --url without"
         )
     with editing(path) as current:
+        place = _in_place(found, original, current.folder.resolve())
+        repro = original if place else _publishable(original, maker)
         _refuse_duplicate(current, repro, values)
-        script = _script_in_place(found, repro, current.folder)
         name = _free_name(current, name, repro)
-        saved = None if script else _free_folder(current.folder / _SAVED_IN, slug(name))
-        script = script or f"{_SAVED_IN}/{saved and saved.name}"
-        values = {"name": name, "script": script} | ({"url": link} if link else {}) | values
+        saved = None if place else _free_folder(current.folder / _SAVED_IN, slug(name))
+        place = place or {"script": f"{_SAVED_IN}/{saved and saved.name}"}
+        values = {"name": name, **place, **({"url": link} if link else {}), **values}
         try:
             if saved:
                 _save(repro, saved)
@@ -95,10 +97,19 @@ def _recorded(run: str, number: int | None, home: Home) -> tuple[Run, list[Recor
     return found, cells
 
 
-def _publishable(repro: Repro, notices: list[str]) -> Repro:
+def _publishable(repro: Repro, maker: EntryMaker) -> Repro:
+    """Without its freezes, which floating requirements replace and which are full of private paths."""
     hidden = [name for name in repro.files if any(part.startswith(".") for part in name.split("/"))]
-    notices += (f"The file {name} is left out: a dotfile may hold secrets." for name in hidden)
-    return replace(repro, files={name: data for name, data in repro.files.items() if name not in hidden})
+    maker.notices += (f"The file {name} is left out: a dotfile may hold secrets." for name in hidden)
+    left_out = {*hidden, *(freeze.label for freeze in repro.environments)} - set(repro.command)
+    files = {name: content for name, content in repro.files.items() if name not in left_out}
+    for name, content in files.items():
+        if is_private_file(content, maker.secrets):
+            raise InputError(
+                f"{name} holds a secret or a private path, so it is not saved; edit it, or move the repro into"
+                " the project yourself, and run it again"
+            )
+    return replace(repro, files=files)
 
 
 def _same_script(first: Repro, second: Repro) -> bool:
@@ -120,21 +131,23 @@ def _refuse_duplicate(suite: Suite, repro: Repro, values: dict[str, object]) -> 
                 raise InputError(f"{suite.path} already watches this, as {entry.name!r}")
 
 
-def _script_in_place(run: Run, repro: Repro, folder: Path) -> str | None:
-    """The project's own script is named where it lies, so that edits to it count."""
+def _in_place(run: Run, repro: Repro, folder: Path) -> dict[str, object]:
+    """The project's own script and files are named where they lie, so that edits to them count."""
     words = run.rerun[: run.rerun.index("--")] if "--" in run.rerun else run.rerun
     if repro.pasted or not words or not os.path.exists(words[-1]):
-        return None
-    source, folder = Path(words[-1]).resolve(), folder.resolve()
+        return {}
+    files = [Path(value).resolve() for option, value in itertools.pairwise(words) if option == "--file"]
+    script, root = Path(words[-1]).resolve(), repository_root(folder) or folder
     # A folder that holds the suite would change with every entry.
-    if folder.is_relative_to(source) or not source.is_relative_to(repository_root(folder) or folder):
-        return None
+    if any(folder.is_relative_to(path) or not leads_inside(path, root) for path in (script, *files)):
+        return {}
     try:
-        return (
-            os.path.relpath(source, folder) if _same_script(sources.load_repro(str(source)), repro) else None
-        )
+        if not _same_script(sources.load_repro(str(script), files=files), repro):
+            return {}
     except ReprorunError:
-        return None
+        return {}
+    beside = {"file": [os.path.relpath(path, folder) for path in files]} if files else {}
+    return {"script": os.path.relpath(script, folder), **beside}
 
 
 def _free_name(suite: Suite, wanted: str | None, repro: Repro) -> str:

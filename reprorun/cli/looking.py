@@ -13,7 +13,7 @@ from reprorun.cli import options
 def show(run: str, cell: int | None, format: str, output: str | None) -> None:
     """Show a recorded run's table, or one cell's logs and lock.
 
-    RUN is an id, or the beginning of one, or `last`. CELL is a cell's number.
+    RUN is an id, or the beginning of one, or `last`. CELL is a cell's number. A nightly run shows its report.
 
     \b
     Examples:
@@ -21,20 +21,25 @@ def show(run: str, cell: int | None, format: str, output: str | None) -> None:
       reprorun show last 2
       reprorun show --format markdown
     """
+    from dataclasses import replace
+
     from reprorun.api import looking
     from reprorun.cli.console import Destination
+    from reprorun.cli.nightly import write_night
     from reprorun.cli.running import write_run
     from reprorun.errors import InputError
 
     destination, found = Destination(output), looking.show(run)
-    if cell is None and (night := looking.night(found)):
-        from reprorun.cli.nightly import write_night
-
+    if cell and all(each.number != cell for each in found.cells):
+        raise InputError(f"run {found.id} has no cell {cell}; `reprorun show {found.id}` lists its cells")
+    night = looking.night(found)
+    if night and cell:
+        night = replace(night, cells=tuple(c for c in night.cells if c.result.number == cell), planned=1)
+        found = replace(found, name=night.cells[0].repro) if night.cells else found
+    if night and (cell is None or format in ("json", "junit", "drci")):
         write_night(night, format, destination, found.keep)
     elif cell is None:
         write_run(found, format, destination)
-    elif all(each.number != cell for each in found.cells):
-        raise InputError(f"run {found.id} has no cell {cell}; `reprorun show {found.id}` lists its cells")
     else:
         style = {"colour": destination.colour, "width": destination.width, "figures": looking.figures(found)}
         destination.write(render.render_cell(found, cell, format, **style))  # type: ignore[arg-type]

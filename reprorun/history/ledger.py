@@ -2,7 +2,7 @@
 
 import json
 import time
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import date
 
 import msgspec
@@ -155,7 +155,7 @@ class Ledger:
                 write = "INSERT OR IGNORE" if verdict.outcome == "setup-error" else "REPLACE"
                 connection.execute(
                     f"{write} INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    (series, self._position, run, number, *astuple(verdict)),
+                    (series, self._position, run, number, *vars(verdict).values()),
                 )
 
     def _begin(self, finished: Finished) -> int:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cache
 from typing import Literal
 
 from reprorun.model.bisection import Culprit
@@ -14,6 +15,7 @@ Bucket = Literal["FAILED", "BROKEN_TRUNK", "FLAKY", "UNSTABLE", "FIXED"]
 MARKS = {".": "pass", "x": "failure", "~": "flaky", "?": "setup error", "-": "not run"}
 
 
+@cache
 def mark(outcome: Outcome | None) -> str:
     """A night's character in a strip. None is a night on which the cell did not run."""
     return {"pass": ".", "flaky": "~", "setup-error": "?", None: "-"}.get(outcome, "x")

@@ -40,8 +40,8 @@ class SuiteCell:
     @property
     def known(self) -> list[str] | bool:
         """The signatures that the suite expects of this cell, or True for any."""
-        setting = self.key.setting.items()
-        words = {self.key.python, *(name if value is None else f"{name}={value}" for name, value in setting)}
+        axes = (name if value is None else f"{name}={value}" for name, value in self.key.setting.items())
+        words = set(", ".join([self.key.python, *axes]).split(", "))
         found = [
             signatures
             for cells, signatures in self.watched.known.items()

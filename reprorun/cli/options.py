@@ -84,6 +84,9 @@ engine = click.option(
 jobs = click.option(
     "--jobs", "-j", type=click.IntRange(1, 1024), metavar="N", help="How many scripts run at once."
 )
+cluster = click.option(
+    "--cluster", metavar="ADDRESS", help="Run the cells on this Dask scheduler's workers, --jobs on each."
+)
 refresh = _flag("--refresh", "Ask the index anew, and retry source builds that failed.")
 
 

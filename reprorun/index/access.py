@@ -66,6 +66,10 @@ class IndexAccess:
 
         return self._fetched.get(path, lambda: patiently(download))
 
+    def adopt(self, source: Path, snapshot: "Snapshot") -> None:
+        """For a snapshot that another machine took."""
+        self._snapshots.get((source, False), lambda: snapshot)
+
     def snapshot(self, source: Path | str, *, foreign: bool) -> "Snapshot":
         """Taken once, so that every cell of a run gets the same code."""
         from reprorun.index import checkouts

@@ -148,22 +148,22 @@ def _read_report(channel: Channel, job: Job) -> Exit:
                 try:
                     if kind == frames.FILE:
                         open_file.close()
-                        kept.append(_harmless_name(payload))
-                        file = open_file.enter_context(_create(job.keep[1], kept[-1]))
+                        kept.append(harmless_name(payload))
+                        file = open_file.enter_context(create_kept(job.keep[1], kept[-1]))
                     elif file:
                         file.write(payload)
                 except OSError as error:
                     raise SetupError(f"{job.keep[1]} could not be written: {error.strerror}") from None
 
 
-def _harmless_name(raw: bytes) -> str:
+def harmless_name(raw: bytes) -> str:
     """A kept file stays in its folder, and is not one that git or a shell would act on there."""
     name = "".join(c if c.isprintable() and c != "\\" else "_" for c in raw.decode(errors="replace"))
     parts = [part for part in PurePosixPath(name).parts if part != "/"]
     return "/".join(f"_{part}" if part.lower() in ("..", ".git") else part for part in parts)
 
 
-def _create(folder: Path, name: str) -> BinaryIO:
+def create_kept(folder: Path, name: str) -> BinaryIO:
     path = folder / name
     if not path.parent.resolve().is_relative_to(folder.resolve()):
         raise SetupError(f"{path.parent} is a link that leads out of the --keep folder; remove it")

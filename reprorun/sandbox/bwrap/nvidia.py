@@ -36,7 +36,7 @@ def find_devices() -> list[Device]:
     search = {} if known_to_loader else {"LD_LIBRARY_PATH": str(folder)}
     if os.path.dirname(program) not in ("/usr/bin", "/bin"):
         search["PATH"] = os.path.dirname(program)
-    for node in (node for device in devices for node in _nodes(device)):
+    for node in (node for device in devices for node in nodes(device)):
         if not os.access(node, os.R_OK | os.W_OK):
             raise SetupError(f"{node} is missing or closed to this user; join its group, or use Docker")
     return [replace(device, mounts=(*files, program), search=search) for device in devices]
@@ -44,7 +44,7 @@ def find_devices() -> list[Device]:
 
 def passthrough(device: Device, hidden: Sequence[str]) -> list[str]:
     """The driver's files keep their paths, which ld.so.cache names and Triton looks up there."""
-    arguments = [word for node in _nodes(device) for word in ("--dev-bind", node, node)]
+    arguments = [word for node in nodes(device) for word in ("--dev-bind", node, node)]
     for path in device.mounts:
         real = Path(path).parent.resolve()
         if not real.is_relative_to("/usr") or any(map(real.is_relative_to, hidden)):
@@ -52,7 +52,7 @@ def passthrough(device: Device, hidden: Sequence[str]) -> list[str]:
     return arguments + [word for path in _KERNEL_STATE for word in ("--ro-bind-try", path, path)]
 
 
-def _nodes(device: Device) -> tuple[str, ...]:
+def nodes(device: Device) -> tuple[str, ...]:
     return f"/dev/nvidia{device.minor}", "/dev/nvidiactl", _UNIFIED_MEMORY
 
 

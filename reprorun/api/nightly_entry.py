@@ -38,16 +38,16 @@ class EntryMaker:
         minors = Counter(map(minor_of, requests))
         # Two patch releases side by side are what the run was about.
         self._pythons = {p: p if keep_pins or minors[minor_of(p)] > 1 else minor_of(p) for p in requests}
+        self._without = list(dict.fromkeys(name for cell in cells for name in _left_out(cell.recipe)))
         self.secrets: list[str] = []
         self._variables = self._public_variables()
 
     def values(self) -> dict[str, object]:
         """All but its name, script and link."""
-        absent = [name for cell in self._cells for name in cell.recipe.cell.needs.absent]
         values = {
             "python": list(dict.fromkeys(self._pythons.values())),
             "requirements": list(dict.fromkeys(self._requirements())),
-            "without": list(dict.fromkeys(absent)),
+            "without": self._without,
             "env": {name: found[0] if len(found) == 1 else found for name, found in self._variables.items()},
             **self._options(),
             "known": self._known(),
@@ -92,7 +92,7 @@ class EntryMaker:
             named = {entry.name: self._floating(entry) for entry in _asked_for(recipe)}
             named |= {entry.name: self._given(entry) for entry in needs.given}
             named |= {name: name for name in _used(recipe, result, set(named))}
-            yield from (text for name, text in named.items() if name not in needs.absent)
+            yield from (text for name, text in named.items() if name not in _left_out(recipe))
 
     def _floating(self, entry: Entry) -> str:
         return requirement_text(Entry(entry.name, extras=entry.extras))
@@ -122,7 +122,7 @@ class EntryMaker:
                 if result.failed and (result.signature or "") not in signatures:
                     signatures.append(result.signature or "")
         known = {cells: self._signatures(signatures) for cells, signatures in by_cells.items()}
-        if len(set(map(repr, known.values()))) == 1:
+        if len(set(map(repr, known.values()))) == 1 and not self._without:  # which adds cells of its own
             return next(iter(known.values()))
         return {cells: signatures for cells, signatures in known.items() if signatures}
 
@@ -132,12 +132,17 @@ class EntryMaker:
         for name, values in self._variables.items():
             if len(values) > 1:
                 yield f"{name}={cell.env[name]}" if name in cell.env else name
-        yield from (f"{name}=absent" for name in cell.needs.absent)
+        yield from (f"{name}=absent" for name in _left_out(recipe))
 
     def _signatures(self, signatures: list[str]) -> object:
         if any(not signature or self._reveals(signature) for signature in signatures):
             return True
         return signatures[0] if len(signatures) == 1 else signatures
+
+
+def _left_out(recipe: Recipe) -> list[str]:
+    """By --without. A bisect's ends also keep packages out, but only to differ from each other."""
+    return [name for name in recipe.cell.needs.absent if name in recipe.cell.variant]
 
 
 def _asked_for(recipe: Recipe) -> list[Entry]:

@@ -109,7 +109,7 @@ def watch(**arguments: Any) -> None:
 
 
 @click.command()
-@click.argument("kind", type=click.Choice(["systemd", "cron", "github"]))
+@click.argument("kind", type=click.Choice(["systemd", "cron", "github"]), default="cron")
 @_suite_argument
 @click.option("--at", default="03:00", metavar="HH:MM", help="Local time, or UTC on GitHub [03:00].")
 @click.option("--name", metavar="NAME", help="Of the units, the log or the workflow.")
@@ -121,8 +121,8 @@ def watch(**arguments: Any) -> None:
 def schedule(output: str | None, force: bool, **arguments: Any) -> None:
     """Write a systemd timer, crontab line or GitHub workflow.
 
-    It runs the suite every day. Units and workflows are written where their scheduler looks, and a crontab line is
-    printed. Nothing is switched on.
+    It runs the suite every day. Units and workflows are written where their scheduler looks, and a crontab line, the
+    default, is printed. Nothing is switched on.
 
     \b
     Examples:

@@ -42,10 +42,12 @@ class SuiteCell:
         """The signatures that the suite expects of this cell, or True for any."""
         axes = (name if value is None else f"{name}={value}" for name, value in self.key.setting.items())
         words = set(", ".join([self.key.python, *axes]).split(", "))
+        # A cell that lacks a package is another experiment, so only a key that says so is about it.
+        lacking = {f"{name}=absent" for name in self.task.cell.needs.absent}
         found = [
             signatures
             for cells, signatures in self.watched.known.items()
-            if words.issuperset(filter(None, cells.split(", ")))
+            if not cells or lacking <= set(cells.split(", ")) <= words
         ]
         return True in found or [each for some in found if isinstance(some, list) for each in some]
 

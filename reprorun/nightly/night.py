@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from reprorun.errors import SetupError
 from reprorun.history.ledger import Ledger, Verdict
 from reprorun.model.night import Night, NightCell
-from reprorun.model.result import CellResult
+from reprorun.model.result import CellResult, Progress
 from reprorun.model.task import Finished
 from reprorun.nightly.blame import Bisect, find_blame
 from reprorun.nightly.buckets import Evidence, classify
@@ -51,8 +51,12 @@ class NightRun:
         return replace(night, cells=cells, notes=(*night.notes, *self._notes))
 
     def run_cells(self, watch: Watcher | None = None) -> None:
+        def named(step: Progress) -> None:
+            if watch:
+                watch(replace(step, label=f"{self._cells[step.number].watched.name} {step.label}"))
+
         tasks = [cell.task for cell in self._cells.values() if not cell.obstacle]
-        for finished in finishing(self._executor, tasks, watch):
+        for finished in finishing(self._executor, tasks, watch and named):
             self.enter(finished)
         for number, cell in self._cells.items():
             if cell.obstacle:

@@ -1,6 +1,7 @@
 """Reads reprorun.toml: its keys and their types. What the values mean is checked as the options' are."""
 
 import difflib
+import re
 import shlex
 import tomllib
 from collections.abc import Callable, Collection
@@ -118,7 +119,7 @@ def parse_suite(text: str, path: Path) -> Suite:
     try:
         document = tomllib.loads(text.removeprefix("\ufeff"), parse_float=Decimal)
     except (ValueError, ArithmeticError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
+        raise InputError(f"{path} is not valid TOML: {error}{_near(text, str(error))}") from None
     version = document.get("version", FORMAT_VERSION)
     if type(version) is not int or version < 1:
         raise InputError(f"{path}: version is the file's format; write version = {FORMAT_VERSION}")
@@ -142,6 +143,13 @@ def parse_suite(text: str, path: Path) -> Suite:
     if not isinstance(name, str):
         raise InputError(f"{path}: name must be text in quotes")
     return Suite(path, name.encode(errors="replace").decode() or FILE_NAME, tuple(entries.values()))
+
+
+def _near(text: str, message: str) -> str:
+    """Spelled out, because the cause is often a curly quote or a space that only looks like one."""
+    place = re.search(r"at line (\d+), column (\d+)", message)
+    found = place and text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:3]
+    return f", at {found!a}" if found else ""
 
 
 def _entry(table: dict[str, Any], number: int, path: Path) -> SuiteEntry:

@@ -101,6 +101,7 @@ def test_a_file_saved_on_windows_reads_alike(read, encoding):
         ('[[repros]]\nscript = "repro.py"', "did you mean repro"),
         ('python = "3.9"\n' + ENTRY, "python belongs under"),
         ("version = 2\nnovelty = 1", "from a newer reprorun"),
+        (ENTRY + "python = \u201c3.9\u201d", r"line 4.*u201c"),
         (ENTRY + "python = 3.9.1", "not valid TOML.*line 4"),
     ],
 )

@@ -159,3 +159,23 @@ def test_a_saved_folder_loses_its_freeze_and_is_searched_for_secrets(project, re
     assert "/home/me" not in "".join(path.read_text() for path in watch().saved.iterdir())
     with pytest.raises(InputError, match="already watches"):
         watch()
+
+
+@pytest.mark.parametrize(("test", "buckets"), [("", [None, "BROKEN_TRUNK"]), ("not", ["BROKEN_TRUNK", None])])
+def test_a_cell_without_a_package_is_known_apart(project, record, index, test, buckets):
+    index.wheel("lib", "1.0")
+    project.script(f"from importlib.util import find_spec; assert {test} find_spec('lib')")
+    record(with_="lib", without="lib")
+    watch()
+    assert [cell.bucket for cell in project.night().cells] == buckets
+
+
+def test_a_bisect_is_watched_without_the_differences_of_its_ends(project, record, index, write):
+    for name, version in (("lib", "1.0"), ("old", "1.0"), ("lib", "2.0")):
+        index.wheel(name, version)
+    project.script("import lib; assert lib.__version__ == '1.0'")
+    good, bad = write("good.txt", "lib==1.0\nold==1.0"), write("bad.txt", "lib==2.0")
+    reprorun.bisect("repro.py", good=good, bad=bad, py="3.12", engine=project.engine)
+    watch()
+    cell = project.cell()
+    assert (cell.bucket, cell.result.packages) == ("BROKEN_TRUNK", {"lib": "2.0"})

@@ -84,8 +84,8 @@ def bisect(
         result = replace(bisected.result, rerun=("reprorun", "bisect", *named, *words))
         ran = zip(bisected.ends, (result.good, result.bad), strict=True)
         record(history, lab, result, [(setup, end.result) for setup, end in ran if end])
-    if lab.interrupted:
-        raise SearchInterrupted(result)
+        if lab.interrupted:
+            raise SearchInterrupted(result)
     return result
 
 

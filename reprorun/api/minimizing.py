@@ -89,8 +89,8 @@ def minimize(
             again = f"This shows the failure: {shlex.join(command)}"
             result = replace(result, written=os.fspath(target), notes=(*result.notes, again))
         record(history, lab, result, reduced.ran)
-    if lab.interrupted:
-        raise SearchInterrupted(result)
+        if lab.interrupted:
+            raise SearchInterrupted(result)
     return result
 
 

@@ -20,6 +20,8 @@ from reprorun.runner import Axes, expand
 _ARCHIVES = (".whl", ".tar.gz", ".zip")
 # pip freeze leaves these out before Python 3.12, so a freeze that lacks them says nothing about them.
 _UNLISTED = ("pip", "setuptools", "wheel", "distribute")
+# Only Linux wheels need these, so a freeze from another system has none of them.
+_CUDA = ("nvidia-", "cuda-", "triton")
 
 
 @dataclass(frozen=True)
@@ -155,12 +157,12 @@ def make_ends(
         cell, said = one_cell(own, repro, interpreters, "bisect")
         notices.extend(said)
         label = " ".join(value for _, value in side.words) or side.freeze.label or "the default"
-        return Setup(label, _without_what_it_lacks(cell, other.freeze))
+        return Setup(label, _without_what_it_lacks(cell, other.freeze, side.role))
 
     return end(good, bad), end(bad, good), list(dict.fromkeys(notices))
 
 
-def _without_what_it_lacks(cell: Cell, other: Freeze) -> Cell:
+def _without_what_it_lacks(cell: Cell, other: Freeze, role: str) -> Cell:
     """Only a whole record shows that a package was not there. The planner must not add that one back."""
     needs = cell.needs
     has = {entry.name for entry in (*needs.freeze.entries, *needs.given)} | set(needs.latest)
@@ -168,5 +170,6 @@ def _without_what_it_lacks(cell: Cell, other: Freeze) -> Cell:
     if needs.freeze.kind != "record":
         return replace(cell, lacks=tuple(lacks) if needs.freeze.kind == "request" else ())
     hidden = _UNLISTED if Request.parse(cell.python).minor < (3, 12) else ()
-    absent = tuple(name for name in lacks if name not in hidden)
+    elsewhere = _CUDA if role == "good" and not any(name.startswith(_CUDA) for name in has) else ()
+    absent = tuple(name for name in lacks if name not in hidden and not name.startswith(elsewhere))
     return replace(cell, needs=replace(needs, absent=absent), lacks=tuple(lacks))

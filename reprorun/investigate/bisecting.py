@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 
 from reprorun.history import History
-from reprorun.investigate.changes import Changes, differences
+from reprorun.investigate.changes import Changes, differences, is_our_loss
 from reprorun.investigate.ends import Compared, compare_ends
 from reprorun.investigate.judging import Tried
 from reprorun.investigate.lab import Lab, Setup, open_journal
@@ -14,7 +14,6 @@ from reprorun.model.bisection import Bisection, Probe
 from reprorun.model.cell import Cell, Options
 from reprorun.model.lock import Drift, Lock
 from reprorun.model.report import Change, Repro
-from reprorun.planning.exclusions import exclusion
 from reprorun.runner import Runner
 from reprorun.search import Ends, StopSearch
 
@@ -71,6 +70,8 @@ def bisect(lab: Lab, good: Setup, bad: Setup, *, either_order: bool = False) -> 
         result = _conclude(result, compared)
     except StopSearch as stop:
         result = replace(result, reason=stop.reason)
+    except KeyboardInterrupt:  # between two runs
+        result = replace(result, reason=lab.interrupt().reason)
     if result.status == "inconclusive" and not result.suspects and good.lock and bad.lock:
         result = replace(result, suspects=tuple(Changes(lab, good, bad).all.values()))
     notes = (*result.notes, *lab.close())
@@ -122,7 +123,7 @@ def _conclude(blank: Bisection, compared: Compared) -> Bisection:
             reason = f"the ends behave alike, but a changed pin of {suspects[0].name} could not be installed"
             return replace(result, suspects=suspects, reason=f"{reason}; try another Python with --py")
         if status == "same" and good.lock and bad.lock and not differences(good.lock, bad.lock):
-            reason = "both ends come to the same environment; a date or a range moves only what is not pinned"
+            reason = "both ends come to one environment: a date moves no pin, and --with holds its package"
         return replace(result, status=status, reason=reason)
     if not (good.lock and bad.lock and differences(good.lock, bad.lock)):
         return replace(result, reason="the two ends are the same environment, so the script is flaky")
@@ -147,10 +148,7 @@ def _untested_pins(good: Setup, bad: Setup) -> list[tuple[str, Drift, Change]]:
         (side, each, Change(each.name, before.get(each.name), after.get(each.name), "version"))
         for side, setup in (("good", good), ("bad", bad))
         for each in (setup.lock.drift if setup.lock else ())
-        if each.kind in ("moved", "dropped")
-        and before.get(each.name) != after.get(each.name)
-        and "--only-needed" not in each.reason
-        and not exclusion(each.name)
+        if (each.kind == "moved" or is_our_loss(each)) and before.get(each.name) != after.get(each.name)
     ]
 
 

@@ -7,13 +7,21 @@ from dataclasses import replace
 from reprorun.errors import SetupError
 from reprorun.investigate.lab import Lab, Setup
 from reprorun.investigate.offers import Offers, admits, is_checkout
-from reprorun.model.lock import Interpreter, Lock, Package
+from reprorun.model.lock import Drift, Interpreter, Lock, Package
 from reprorun.model.report import Change, ChangeKind
 from reprorun.model.result import CellResult
 from reprorun.planning.catalog import name_of
+from reprorun.planning.exclusions import exclusion
+from reprorun.planning.needed import NOT_NEEDED
 from reprorun.search import Hints
 
 PYTHON = "python"
+
+
+def is_our_loss(drift: Drift) -> bool:
+    """Whether a package was dropped that the reporter would have had on this Python and Linux."""
+    on_purpose = drift.reason == NOT_NEEDED or drift.reason.startswith("its marker") or exclusion(drift.name)
+    return drift.kind == "dropped" and not on_purpose
 
 
 def version_of(package: Package | None) -> str | None:
@@ -54,7 +62,13 @@ class Changes:
         }
         self.given = [entry.name for end in (good, bad) for entry in end.cell.needs.given]
         self.given += [name for end in (good, bad) for name in end.cell.needs.latest]
-        self.dropped = {each.name for each in (*good.lock.drift, *bad.lock.drift) if each.kind == "dropped"}
+        self.dropped = {each.name for each in (*good.lock.drift, *bad.lock.drift) if is_our_loss(each)}
+        freezes = [end.cell.needs.freeze for end in (good, bad)]
+        pinned = {
+            entry.name for freeze in freezes for entry in freeze.entries if entry.version or entry.specifier
+        }
+        is_request = all(freeze.kind == "request" for freeze in freezes)
+        self.unpinned = (self.good.keys() | self.bad.keys()) - pinned if is_request else set()
         self._offers: dict[str, Offers] = {}
 
     def offers(self, interpreter: Interpreter) -> Offers:

@@ -20,6 +20,7 @@ NO_IDENTITY = (
 @dataclass(frozen=True)
 class Failure:
     expected: bool = False  # --expect alone decides
+    signature: str | None = None
     identity: str | None = None
     symptoms: frozenset[str] = frozenset()  # the report's: a run that shows them all has the failure
 
@@ -37,10 +38,13 @@ class Failure:
         # A line that a passing run prints too says nothing about why this one exited.
         usual = {mask(line) for run in good if not run.failed for line in run.stdout.splitlines()}
         telling = [run for run in failing if run.signature or _last_words(run) not in usual]
-        identities = Counter(filter(None, map(_identity, telling))).most_common(1)
+        commonest = Counter(filter(None, map(_identity, telling))).most_common(1)
+        example = next((run for run in telling if commonest and _identity(run) == commonest[0][0]), None)
+        if example is None:
+            return cls()
         # A crash or a bare exception type is too vague to stand in for the signature.
         precise = {str(each) for each in repro.symptoms if each.kind == "exception" and each.message}
-        return cls(False, identities[0][0] if identities else None, frozenset(precise & _shown(failing[:1])))
+        return cls(False, example.signature, _identity(example), frozenset(precise & _shown([example])))
 
     @property
     def is_hang(self) -> bool:
@@ -58,7 +62,11 @@ class Failure:
             return bool(run.reproduced)
         if self.symptoms and self.symptoms <= _shown([run]):
             return True
-        return run.failed and self.identity is not None and self.identity == _identity(run)
+        if not run.failed or self.identity is None:
+            return False
+        return self.identity == _identity(run) or (
+            run.signature is not None and run.signature == self.signature
+        )
 
 
 def what_happened(run: CellResult) -> str:
@@ -82,9 +90,6 @@ def _identity(run: CellResult) -> str | None:
     installed = {run.python, *run.packages.values()}
 
     def hide(number: re.Match[str]) -> str:
-        found, before = number[0], number.string[: number.start()].rstrip()
-        is_bound = before.endswith((">=", "<=", "<", ">"))
-        # The same text may be an installed version in one run only, so its form decides too.
-        return "<version>" if not is_bound and (found in installed or found.count(".") > 1) else found
+        return "<version>" if number[0] in installed else number[0]
 
     return re.sub(r"(?<![\d.])\d+(?:\.\w+)+(?:\+\w+)?", hide, text) or None

@@ -68,6 +68,9 @@ class Lab:
     def interrupted(self) -> bool:
         return self.stopped == _INTERRUPTED
 
+    def interrupt(self) -> StopSearch:
+        return self._stop(_INTERRUPTED)
+
     def close(self) -> list[str]:
         """Only a search that was cut short keeps its records. Returns a note on those that were used."""
         if not self.stopped:
@@ -127,7 +130,7 @@ class Lab:
                     self.runs += 1
                     self._journal.record(keys[n], result)
         except KeyboardInterrupt:
-            raise self._stop(_INTERRUPTED) from None
+            raise self.interrupt() from None
         return [_with_lock(results[n], setup.lock) for n, setup in enumerate(setups)]
 
     def _tasks(self, setups: Sequence[Setup], timeout: float) -> list[Task]:

@@ -24,7 +24,8 @@ def admits(requirement: Requirement, package: Package) -> bool:
 
 def is_checkout(package: Package) -> bool:
     """Whether it was given by its path or URL, and so may differ from the index's release of that version."""
-    return bool(package.revision) or (not package.uploaded and package.url.startswith("file:"))
+    is_our_copy = package.filename == "source.tar" or f"/{(package.sha256 or '-')[:20]}/" in package.url
+    return bool(package.origin) or (is_our_copy and package.url.startswith("file:"))
 
 
 class Offers:
@@ -73,13 +74,14 @@ class Offers:
         moved: Sequence[Package],
         *,
         companions: Collection[str],
+        loose: Collection[str],
         held: Collection[str],
         spare: Mapping[str, Package],
     ) -> None:
         """Makes room in `packages` for those that moved, and holds every other pin.
 
-        Only companions and exactly pinned dependencies move, and never what is `held`. A missing dependency is
-        added, from `spare` if that fits.
+        Only companions move, and dependencies that are `loose` or exactly pinned, but never what is `held`.
+        A missing dependency is added, from `spare` if that fits.
         """
         queue, settled = list(moved), set(held)
         while queue:
@@ -89,7 +91,7 @@ class Offers:
                 child = packages.get(name)
                 if name in settled or exclusion(name) or (child and admits(requirement, child)):
                     continue
-                if child is None or name in companions or _is_exact(requirement):
+                if child is None or name in companions or name in loose or _is_exact(requirement):
                     settled.add(name)
                     if found := self._satisfying(requirement, parent, spare.get(name)):
                         packages[name] = found

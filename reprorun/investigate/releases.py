@@ -29,6 +29,7 @@ class _Surroundings:
         self.companions |= set(cause.lockstep)
         given_to_both = {name for name in changes.given if name not in changes.all}
         self.held = self.failing - self.companions | changes.dropped | given_to_both
+        self.loose = changes.unpinned
         self.spare = changes.good | changes.bad
 
 
@@ -59,7 +60,12 @@ class PackageReleases(_Surroundings):
         packages = self.changes.packages(self.failing, interpreter)
         packages[self.name] = self._offers.release(self._listed[version])
         self._offers.follow(
-            packages, [packages[self.name]], companions=self.companions, held=self.held, spare=self.spare
+            packages,
+            [packages[self.name]],
+            companions=self.companions,
+            loose=self.loose,
+            held=self.held,
+            spare=self.spare,
         )
         return self.changes.setup(interpreter, packages, self.failing)
 
@@ -98,7 +104,7 @@ class PythonReleases(_Surroundings):
             # Markers give another Python other dependencies.
             held = self.held | packages.keys()
             changes.offers(interpreter).follow(
-                packages, list(packages.values()), companions=(), held=held, spare=self.spare
+                packages, list(packages.values()), companions=(), loose=(), held=held, spare=self.spare
             )
         return changes.setup(interpreter, packages, self.failing)
 

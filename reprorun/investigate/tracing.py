@@ -26,7 +26,12 @@ class Tracer:
     def __init__(self, compared: Compared, changes: Changes) -> None:
         self._compared, self._changes = compared, changes
         self._judge, self._lab = compared.judge, compared.judge.lab
-        self._mix = functools.cache(changes.mix)
+        self._mixed: dict[frozenset[str], Setup] = {}
+
+    def _mix(self, moved: frozenset[str]) -> Setup:
+        if moved not in self._mixed:
+            self._mixed[moved] = self._changes.mix(moved)
+        return self._mixed[moved]
 
     def trace(self) -> Traced:
         traced = self._search()
@@ -49,7 +54,9 @@ class Tracer:
         if found.status != "found":
             return self._unproven(found.suspects, found.reason)
         names = [member.name for member in found.members]
-        if ours := [name for name in names if name in changes.dropped]:
+        if ours := [
+            each.name for each in found.members if each.role == "cause" and each.name in changes.dropped
+        ]:
             return self._unproven(
                 names, f"{ours[0]} could not be installed on one end, so its pin is untested"
             )
@@ -80,21 +87,20 @@ class Tracer:
             try:
                 return self._narrowed(culprit, self._releases(member, members), *pair)
             except SetupError as error:
-                self._notes.append(f"The releases of {name} were not searched: {error}.")
+                self._notes.append(f"The search among the releases of {name} gave no result: {error}.")
         self._neighbours.append(pair)
         return culprit
 
     def _cured(self, failing: frozenset[str], member: Member) -> frozenset[str]:
         """The failing set with this cause taken back, as a run has shown it to pass."""
-        whole = frozenset((member.name, *member.lockstep))
-        if not member.lockstep or whole == failing:
-            return failing - whole
-        # With several ways to take it back, only each one by itself was run.
-        for other in member.lockstep:
-            rest = failing - {member.name, other}
-            if rest not in self._judge.obstacles and self._mix(rest).key in self._judge.tried:
-                return rest
-        return failing - whole
+        judge, tally = self._judge, self._compared.tally
+        passing = (
+            moved
+            for moved, setup in self._mixed.items()
+            if moved <= failing - {member.name}
+            if setup.key in judge.tried and judge.tried[setup.key].verdict(tally) == "good"
+        )
+        return max(passing, key=len, default=frozenset())
 
     def _releases(self, member: Member, members: Sequence[Member]) -> Releases:
         if member.name == PYTHON:

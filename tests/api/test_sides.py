@@ -132,3 +132,14 @@ def test_a_wheel_as_an_end_is_told_from_the_release_of_its_version(bisect, tmp_p
 def test_bad_input(bisect, options, message):
     with pytest.raises(reprorun.InputError, match=message):
         bisect(**options)
+
+
+def test_a_good_freeze_from_another_system_gets_what_only_linux_needs(bisect, index, write):
+    linux_only = ["nvidia-blas; sys_platform == 'linux'"]
+    index.wheel("nvidia-blas", "1")
+    index.wheel("tensors", "1", files={"tensors.py": "import nvidia_blas, lib"}, requires=linux_only)
+    good, bad = (
+        write("mac.txt", "tensors==1\nlib==1"),
+        write("linux.txt", "tensors==1\nlib==4\nnvidia-blas==1"),
+    )
+    assert found(bisect(write("repro.py", "import tensors"), good=good, bad=bad)) == BROKE

@@ -1,3 +1,8 @@
+import json
+import signal
+import subprocess
+import sys
+
 import pytest
 
 from tests.conftest import PYTHON
@@ -44,3 +49,19 @@ def test_minimize_writes_a_freeze(search, tmp_path):
     assert done.returncode == 0
     assert "1 of 2 pins" in done.stdout
     assert (tmp_path / "small.txt").read_text() == f"# Python {PYTHON}\nlib==3\n"
+
+
+def test_ctrl_c_shows_the_suspects_and_the_same_command_resumes(search, write, tmp_path, any_engine):
+    write(
+        "repro.py", "import lib, time\ntime.sleep(lib.__version__ == '2')\nassert lib.__version__ < '3', 'x'"
+    )
+    words = ["bisect", "--good", "good.txt", "--bad", "bad.txt", "--format", "json"]
+    command = [sys.executable, "-m", "reprorun", *words, "repro.py", "--py", PYTHON, "--engine", any_engine]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=-1, stderr=-1, text=True) as process:
+        next(line for line in process.stderr if "1 release" in line)
+        process.send_signal(signal.SIGINT)
+        assert json.loads(process.stdout.read())["suspects"][0]["name"] == "lib"
+    assert process.returncode == 130
+    resumed = search(*words).document
+    assert resumed["culprits"][0]["first_bad"] == "3"
+    assert "reused 2 of its runs" in resumed["notes"][0]

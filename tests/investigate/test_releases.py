@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.index import make_wheel
+
 
 def test_the_python_release_that_fixed_it(bisect):
     script = "import sys\nassert sys.version_info >= (3, 12), 'old'"
@@ -19,7 +21,7 @@ def test_a_package_is_blamed_although_python_differs_too(publish, bisect):
 @pytest.mark.slow
 def test_python_releases_without_a_build_are_named(bisect):
     script = "import sys\nassert sys.version_info < (3, 13, 6), 'new'"
-    (culprit,) = bisect(script, py=None, good_py="3.13.4", bad_py="3.13.8").culprits
+    (culprit,) = bisect(script, py=None, good_py="3.13.3", bad_py="3.13.7").culprits
     assert (culprit.last_good, culprit.first_bad) == ("3.13.5", "3.13.7")
     assert [each.version for each in culprit.untested] == ["3.13.6"]
 
@@ -34,3 +36,41 @@ def test_pins_that_must_move_with_python_are_companions(publish, bisect):
     result = bisect(script, "lib==1", "lib==1", py=None, good_py="3.10", bad_py="3.12.0")
     assert [(each.name, each.role) for each in result.culprits] == [("python", "cause"), ("lib", "companion")]
     assert result.culprits[0].last_good.startswith("3.11.")
+
+
+def test_releases_in_a_folder_of_wheels(bisect, tmp_path, monkeypatch):
+    for version in "123":
+        name, data = make_wheel("lib", version)
+        (tmp_path / name).write_bytes(data)
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    (culprit,) = bisect("import lib\nassert lib.__version__ < '3', 'broken'", "lib==1", "lib==3").culprits
+    assert (culprit.good, culprit.last_good, culprit.first_bad) == ("1", "2", "3")
+
+
+def test_without_a_freeze_a_release_gets_the_dependencies_that_it_asks_for(publish, bisect):
+    publish("dep", "1 2")
+    publish("lib", "1", requires=["dep"])
+    publish("lib", "2", "import dep\nif dep.V != '1': raise TypeError", requires=["dep<2"])
+    publish("lib", "3", "raise ValueError('broken')", requires=["dep"])
+    (culprit,) = bisect("import lib", good_pin="lib==1", bad_pin="lib==latest").culprits
+    assert (culprit.last_good, culprit.first_bad, culprit.untested) == ("2", "3", ())
+
+
+def test_two_packages_that_no_run_can_part_move_together(publish, bisect):
+    for version in "1234":
+        publish("core", version)
+        publish("front", version, requires=[f"core=={version}"])
+    script = "import front, core\nif front.V != core.V: raise TypeError\nassert core.V < '3', 'broken'"
+    result = bisect(script, "front==1 core==1", "front==4 core==4")
+    assert [(each.name, each.first_bad) for each in result.culprits] == [("front", "3"), ("core", None)]
+    assert "No run could part front from core" in result.notes[0]
+
+
+def test_a_companion_that_depends_on_the_cause_follows_it(publish, bisect):
+    for version in "1234":
+        publish("core", version)
+        publish("front", version, requires=[f"core=={version}"])
+    script = "import front, core\nif front.V < core.V: raise TypeError\nassert core.V < '3', 'broken'"
+    result = bisect(script, "front==1 core==1", "front==4 core==4")
+    assert [(each.name, each.first_bad) for each in result.culprits] == [("core", "3"), ("front", None)]
+    assert {"core": "3", "front": "3"} in [probe.versions for probe in result.probes]

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CASES ?= ../shared
 
-.PHONY: demo test lint test-slow acceptance acceptance-heavy bench
+.PHONY: demo test lint test-slow test-podman acceptance acceptance-heavy bench
 
 # The demo's script crashes on purpose, and status 1 is how reprorun says so.
 demo: .venv/installed
@@ -19,6 +19,10 @@ lint: .venv/dev-installed
 
 test-slow: .venv/dev-installed
 	$(BIN)/python -m tests.support pytest -m slow
+
+# Needs root, podman and runc.
+test-podman: .venv/dev-installed
+	$(BIN)/python -m tests.support.podman pytest -k docker tests/sandbox tests/store tests/verdict
 
 acceptance: .venv/dev-installed
 	$(BIN)/python -m benchmarks.acceptance $(CASES)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from reprorun.api import arguments
 from reprorun.api.arguments import Many, StrPath
+from reprorun.api.executors import open_executor
 from reprorun.api.nightly_suite import read_entry
 from reprorun.api.rerun import public_path
 from reprorun.api.running import Tell, keep_folder
@@ -48,6 +49,7 @@ def nightly(
     keep: StrPath | None = None,
     jobs: int | None = None,
     engine: str = "auto",
+    cluster: str | None = None,
     home: StrPath | None = None,
     watch: Watcher | None = None,
     tell: Tell = lambda _: None,
@@ -64,7 +66,7 @@ def nightly(
     repros = _read_repros(read, names)
     identity, kept, located = identify(read, repros), keep_folder(keep), Home.locate(home)
     with _turn(located, tell), contextlib.ExitStack() as stack:
-        executor = _open_executor(stack, located, engine, jobs, identity)
+        executor = _open_executor(stack, located, engine, jobs, identity, cluster, tell)
         cells, notes = suite_cells(repros, executor.interpreters, day, kept)
         history = stack.enter_context(History(located.history))
         chosen = executor.engine_name if engine == "auto" and executor.engine_name in ENGINES else None
@@ -114,7 +116,13 @@ def _turn(home: Home, tell: Tell) -> Iterator[None]:
 
 
 def _open_executor(
-    stack: contextlib.ExitStack, home: Home, engine: str, jobs: int | None, identity: SuiteIdentity
+    stack: contextlib.ExitStack,
+    home: Home,
+    engine: str,
+    jobs: int | None,
+    identity: SuiteIdentity,
+    cluster: str | None,
+    tell: Tell,
 ) -> Executor:
     """`auto` stays with its first choice: else a daemon that is down would move the suite to an empty history."""
     usual = None
@@ -122,7 +130,7 @@ def _open_executor(
         with History(home.history) as history:
             usual = find_suite(history, identity)[1]
     try:
-        return stack.enter_context(Runner(home, usual or engine, jobs, refresh=True))
+        return stack.enter_context(open_executor(home, usual or engine, jobs, cluster, tell, refresh=True))
     except SetupError as error:
         if usual is None:
             raise

@@ -72,7 +72,9 @@ def matrix(
     repro = arguments.read_repro(source, script, file, arguments.read_freezes(freeze))
     kept = keep_folder(keep)
     located = Home.locate(home)
-    with open_executor(located, engine, jobs, cluster, tell, refresh=refresh, gpus=options.gpus) as runner:
+    with open_executor(
+        located, engine, jobs, cluster, tell, refresh=refresh, retry_builds=refresh, gpus=options.gpus
+    ) as runner:
         cells, notices = expand(axes, repro, runner.interpreters)
         for notice in (*repro.notes, *notices, f"{SOURCES} {repro.dependencies_from}."):
             tell(notice)

@@ -30,6 +30,7 @@ _suite_argument = click.argument("suite", type=options.PATH, default=_SUITE)
 @click.option("--keep", type=options.PATH, metavar="DIR", help="Copy out what each cell's script wrote.")
 @options.jobs
 @options.engine
+@options.cluster
 @options.output(render.NIGHT_FORMATS)
 def nightly(format: str, output: str | None, **arguments: Any) -> int:
     """Run a suite, and say what newly broke and why.

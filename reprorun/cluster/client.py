@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import re
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -39,12 +40,14 @@ class Cluster:
         jobs: int | None = None,
         *,
         refresh: bool = False,
+        retry_builds: bool = False,
         gpus: bool = False,
         tell: Callable[[str], None] = lambda _: None,
     ) -> None:
         if engine not in ("auto", *ENGINES):
             raise InputError(f"there is no engine {engine!r}; choose auto, docker or bwrap")
-        self._home, self._address, self._jobs, self._refresh = home, address, jobs, refresh
+        self._home, self._address, self._jobs = home, address, jobs
+        self._afresh = refresh, retry_builds
         self._access = IndexAccess(home, refresh=refresh)
         with contextlib.ExitStack() as cleanup:
             cleanup.enter_context(_dask_silenced())
@@ -106,7 +109,7 @@ class Cluster:
                     pythons[request] = self.interpreters.exact(request)
         kinds = frozenset(task.options for task in tasks)
         run = f"reprorun-{os.urandom(16).hex()}"
-        return Order(run, self.engine_name, self._jobs, self._refresh, len(tasks), kinds, pythons)
+        return Order(run, self.engine_name, self._jobs, *self._afresh, len(tasks), kinds, pythons)
 
     def _check(self, order: Order) -> None:
         if any(options.network for options in order.kinds):
@@ -141,6 +144,16 @@ class Cluster:
         self._cleanup.close()
 
 
+class _Client(Client):
+    def start(self, **settings: Any) -> None:
+        """One that failed to connect would be closed by the garbage collector, which can deadlock."""
+        try:
+            super().start(**settings)  # type: ignore[no-untyped-call]
+        except Exception:
+            self.close()  # type: ignore[no-untyped-call]
+            raise
+
+
 def _connect(address: str) -> Any:
     is_file = "://" not in address and os.path.isfile(address)
     # Dask would start a cluster of its own for an empty address, and take a missing file's name for a host's.
@@ -149,11 +162,11 @@ def _connect(address: str) -> Any:
     where = {"scheduler_file" if is_file else "address": address}
     try:
         with warnings.catch_warnings(action="ignore"):  # about numpy's version and the like
-            return Client(**where, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+            return _Client(**where, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (ValueError, KeyError) as error:
         raise InputError(f"--cluster {address!r} cannot be used ({error}); {_FORMS}") from None
     except (OSError, RuntimeError, TypeError) as error:
-        cause = " ".join(str(error.__cause__ or error).split())[-200:]
+        cause = re.sub(r"in <.*?>: ", "", " ".join((str(error.__cause__ or "") or str(error)).split()))[-200:]
         raise SetupError(
             f"no scheduler answers at {address} ({cause}); check the address, and the TLS files in Dask's settings"
         ) from None

@@ -26,6 +26,7 @@ class Order(Struct, frozen=True):
     engine: str
     jobs: int | None
     refresh: bool
+    retry_builds: bool
     cells: int
     kinds: frozenset[Options]
     pythons: dict[str, str]  # the release that each request means, so that no two workers differ

@@ -34,7 +34,7 @@ class Session:
     def __init__(self, order: Order, shelf: Shelf, threads: int, memory: int | None) -> None:
         self.run, self.home = order.run, Home.locate()
         runner = Runner(
-            self.home, order.engine, order.jobs, refresh=order.refresh, retry_builds=order.refresh
+            self.home, order.engine, order.jobs, refresh=order.refresh, retry_builds=order.retry_builds
         )
         runner.keep_within(threads, memory)
         runner.interpreters = _AgreedInterpreters(self.home, runner.capabilities.platform, order.pythons)

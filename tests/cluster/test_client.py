@@ -14,7 +14,9 @@ from reprorun.cluster import Cluster, client
 from reprorun.errors import InputError, SetupError
 from reprorun.history import History
 from reprorun.home import Home
+from reprorun.model.lock import Platform
 from reprorun.model.task import Task
+from reprorun.planning.interpreters import Interpreters
 from tests.support.index import make_wheel
 
 BACKEND = """
@@ -37,6 +39,9 @@ def test_results_and_kept_files_reach_a_client_with_no_engine(cluster, cli, writ
     )
     data = os.urandom(1_500_000)
     (tmp_path / "data.bin").write_bytes(data)
+    Interpreters(
+        Home.locate(home), Platform(os.uname().machine, "")
+    ).releases()  # spares the client a download
     shutil.copytree(Home.locate(home).path("pythons", ""), tmp_path / "client/cache/pythons")
     env = {"REPRORUN_HOME": str(tmp_path / "client"), "PATH": "", "DOCKER_HOST": f"unix://{tmp_path}/none"}
     options = ["--py", "3.12", "--env", "N=1", "--env", "N=2", "--file", "data.bin", "--keep", "kept"]
@@ -76,10 +81,10 @@ def test_the_clients_own_packages_travel_and_their_locks_run_again(
     for words in (["init"], ["add", "."], ["commit", "-m", "Begin"]):
         subprocess.run([*git, *words], check=True, capture_output=True)
     given = [project, tmp_path / "loose-3.0-py3-none-any.whl", workers_index.wheel("far", "4.0")]
-    # Deleted once they are sent, since on loopback a worker could otherwise read them in place.
     script = "import mine, loose, far; print(mine.__version__, loose.__version__, far.__version__)"
 
     def hide(step):
+        """On loopback, a worker could otherwise read the project in place."""
         if step.stage != "waiting":
             shutil.rmtree(project, ignore_errors=True)
 
@@ -94,6 +99,26 @@ def test_the_clients_own_packages_travel_and_their_locks_run_again(
     with Cluster(Home.locate(home), cluster.address, any_engine) as executor:
         (again,) = executor.run([task])
     assert (again.result.stdout, again.lock) == (cell.stdout, recipe.lock)
+
+
+@pytest.mark.slow
+def test_a_night_reruns_its_new_failure_on_the_cluster(cluster, cli, write, workers_index, tmp_path):
+    write("check.py", "import moving; assert moving.__version__ == '1'")
+    write(
+        "reprorun.toml",
+        '[[repro]]\nname = "a"\nscript = "check.py"\npython = ["3.12"]\nrequirements = ["moving"]',
+    )
+
+    def night(version):
+        workers_index.wheel("moving", version)
+        options = ["--cluster", cluster.address, "--format", "json", "--blame-time", "0"]
+        done = cli("nightly", *options, env={"REPRORUN_HOME": str(tmp_path / "client")})
+        (cell,) = done.document["cells"]
+        return done.returncode, cell["bucket"], cell["packages"]
+
+    assert night("1") == (0, None, {"moving": "1"})
+    assert night("2") == (1, "FAILED", {"moving": "2"})
+    assert not (tmp_path / "client/cache/store").exists()
 
 
 def test_a_failed_builds_log_is_on_the_client(cluster, matrix, workers_index, cli):

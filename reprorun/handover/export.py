@@ -23,7 +23,8 @@ from reprorun.runner.cell import SCRIPT_ENVIRONMENT
 
 Tell = Callable[[str], None]
 
-_INSTALLERS = ("python 3.13.* *_cp313", "uv >=0.12,<0.15", "python-installer >=1,<2")
+_UV = ("uv >=0.12,<0.15",)
+_INSTALLER = ("python 3.13.* *_cp313", "python-installer >=1,<2")
 _MICROMAMBA = ("micromamba >=2,<3",)
 
 
@@ -89,9 +90,10 @@ def _image(
     assert platform
     prefixes = {
         "python": lock.interpreter.prefix,
-        "tools": conda.solve(home, platform, "installers", _INSTALLERS),
         "micromamba": conda.solve(home, platform, "micromamba", _MICROMAMBA),
     }
+    if tools := (*(_UV if public else ()), *(_INSTALLER if carried else ())):
+        prefixes["tools"] = conda.solve(home, platform, "installers", tools)
     base = (DOCKERFILES / "base/Dockerfile").read_text()
     return Image(
         DEFAULT_BASE,

@@ -78,7 +78,7 @@ def test_a_session(record, engine):
         session.type("echo $TERM $(stty size)\r", "xterm-256color 33 91")
         session.resize(120, 40)
         session.type("until [ $(tput cols) = 120 ]; do sleep 0.1; done; stty size\r", "40 120")
-        session.type("python -c 'print(6 * 7); input()'\r", "42\r\n")
+        session.type("python -c 'import time; print(6 * 7); any(map(time.sleep, [0.05] * 9999))'\r", "42\r\n")
         session.type("\x03", "KeyboardInterrupt")
         session.type("", PROMPT)
         session.type("touch $VIRTUAL_ENV/x\r", "Read-only file system")

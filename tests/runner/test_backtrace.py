@@ -46,7 +46,7 @@ def test_a_library_that_only_called_back_into_python_is_not_blamed(run_once, lib
     assert "call (space/fall.so)" in cell.backtrace.frames
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", ["fork", pytest.param("spawn", marks=pytest.mark.slow)])
 def test_a_workers_crash_is_traced(run_once, libraries, method):
     script = f"""
         {LOAD}

@@ -32,10 +32,11 @@ def lay_out(cell: Portable, image: Image) -> dict[str, bytes]:
         "requirements.txt": _lock(image),
         "certs/README.txt": _CERTIFICATES,
         "setup/install.sh": template("install.sh"),
-        "setup/unpack.py": template("unpack.py.in"),
     }
     for name, packages in image.conda.items():
         texts[f"setup/{name}.sha256"] = "".join(f"{sha256}  {path}\n" for path, sha256 in packages.items())
+    if image.carried:
+        texts["setup/unpack.py"] = template("unpack.py.in")
     if cell.options.check:
         texts["setup/check.py"] = template("check.py.in")
     own = {f"files/{name}": content for name, content in cell.files.items()} or {"files/.keep": b""}

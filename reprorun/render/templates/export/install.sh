@@ -22,8 +22,9 @@ while read -r _ archive; do
 done </export/setup/micromamba.sha256
 
 for prefix in python tools; do
+    [ -e "/export/setup/$prefix.sha256" ] || continue
     { echo @EXPLICIT; sed 's,.*  ,file:///tmp/conda/,' "/export/setup/$prefix.sha256"; } >/tmp/explicit.txt
-    /tmp/micromamba/bin/micromamba create --yes --quiet --offline --no-rc --root-prefix /tmp/mamba \
+    /tmp/micromamba/bin/micromamba create --yes --quiet --offline --no-rc --no-pyc --root-prefix /tmp/mamba \
         --prefix "/opt/$prefix" --file /tmp/explicit.txt
 done
 
@@ -33,4 +34,6 @@ if grep '^[a-z0-9]' requirements.txt >/tmp/public.txt; then
     /opt/tools/bin/uv pip install --python /opt/venv/bin/python --no-config --no-cache --no-deps --no-build \
         --require-hashes ${INDEX_URL:+--default-index "$INDEX_URL"} --requirements /tmp/public.txt
 fi
-/opt/tools/bin/python setup/unpack.py
+if [ -d wheels ]; then
+    /opt/tools/bin/python setup/unpack.py
+fi

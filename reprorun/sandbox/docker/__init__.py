@@ -43,6 +43,7 @@ class Docker:
             info = self._api.info()
             if info["OSType"] != "linux":
                 raise SetupError("Docker is set to Windows containers; switch it to Linux containers")
+            self._is_podman = "BuildahVersion" in info
             self._remove_abandoned()
             self._api.create_volume(self._volume, labels={_HOME_LABEL: home.id})
         daemon = digest(self._api.base_url, info["Name"], info["DockerRootDir"], info["KernelVersion"])
@@ -117,7 +118,9 @@ class Docker:
 
     def _host_config(self, launch: Launch) -> Any:
         limited = launch.memory and self.capabilities.limits_memory
-        scratch = f"rw,exec,nosuid,nodev,mode=1777,uid={USER_ID},gid={USER_ID},size={launch.scratch_bytes}"
+        # Podman refuses uid=, and has U for the container's user.
+        owner = "U,notmpcopyup" if self._is_podman else f"uid={USER_ID},gid={USER_ID}"
+        scratch = f"rw,exec,nosuid,nodev,mode=1777,{owner},size={launch.scratch_bytes}"
         return self._api.create_host_config(
             auto_remove=True,
             binds=[f"{self._volume}:{STORE}:{'rw' if launch.writes_store else 'ro'}"],

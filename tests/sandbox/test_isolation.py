@@ -39,10 +39,17 @@ def test_it_sees_no_file_of_the_host(run, write, home):
         f"""
         seen["found"] = [path for path in {canaries!r} if os.path.exists(path)]
         seen["folders"] = [os.listdir(path) for path in (".", os.path.expanduser("~"), "/tmp")]
+        links = (f"/proc/self/fd/{{fd}}" for fd in range(3, 999))
+        seen["open"] = [os.readlink(link) for link in links if os.path.lexists(link)]
         seen["mounts"] = open("/proc/self/mountinfo").read().count("docker.sock")
         """,
     )
-    assert seen == {"found": [], "folders": [["repro.py"], [], []], "mounts": 0}
+    assert seen == {
+        "found": [],
+        "folders": [["repro.py"], [], []],
+        "open": ["/run/reprorun/stacks"],
+        "mounts": 0,
+    }
 
 
 def test_it_sees_no_variable_of_the_host_or_proxy_of_dockers_settings(run, monkeypatch, write):
@@ -72,7 +79,7 @@ def test_it_has_no_privileges_and_cannot_gain_any(run):
         status = dict(line.split(":") for line in open("/proc/self/status"))
         seen["capabilities"] = {int(status[name], 16) for name in ("CapEff", "CapPrm", "CapBnd")} == {0}
         seen["no_new_privs"] = status["NoNewPrivs"].strip()
-        seen["root"] = os.getuid() == 0
+        seen["root"] = os.getuid() in (0, os.stat("/proc/cpuinfo").st_uid) or 0 in os.getgroups()
         seen["namespace"] = attempt(lambda: os.unshare(os.CLONE_NEWUSER)) is None
         keyctl = {"x86_64": 250, "aarch64": 219}[os.uname().machine]
         seen["keyring"] = ctypes.CDLL(None).syscall(keyctl, 0, -3, 0) != -1

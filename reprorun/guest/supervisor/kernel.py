@@ -7,6 +7,8 @@ import os
 import signal
 import struct
 
+from reprorun.guest.layout import SCRATCH, USER_ID
+
 _libc = ctypes.CDLL(None, use_errno=True)
 
 # Numbers from the kernel's unistd.h and audit.h.
@@ -29,6 +31,17 @@ _RECEIVE, _ANSWER = 0xC0502100, 0xC0182101
 TERMINATING = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
 
 _Step = tuple[int, int, int, int]
+
+
+def give_up_root() -> None:
+    """Under a root runner, bubblewrap starts us as root, with just the capabilities that it takes to stop."""
+    for folder in SCRATCH:
+        os.chown(folder, USER_ID, USER_ID)
+    for capability in range(64):
+        _libc.prctl(24, capability, 0, 0, 0)  # PR_CAPBSET_DROP
+    os.setgroups([])
+    os.setresgid(USER_ID, USER_ID, USER_ID)
+    os.setresuid(USER_ID, USER_ID, USER_ID)
 
 
 def set_traceable(traceable: bool) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from reprorun.errors import InputError, SetupError
 from reprorun.home import Home
 from reprorun.model.lock import Platform
-from reprorun.sandbox.bwrap import cgroups, mounts
+from reprorun.sandbox.bwrap import cgroups, mounts, unprivileged
 from reprorun.sandbox.bwrap.binary import find_bwrap
 from reprorun.sandbox.engine import Capabilities, Channel, Launch, OpenChannels, notable_cpu_features
 from reprorun.sandbox.gpus import Device, Gpus
@@ -59,12 +59,17 @@ class Bubblewrap:
             if self._cgroups and launch.memory:
                 cgroup = cleanup.enter_context(self._cgroups.limited(launch.memory))
             arguments = mounts.arguments(launch, self._store, self._etc, cgroup)
-            slirp = None
+            fds, slirp = [], None
+            if demoted := unprivileged.is_needed() and not launch.writes_store:
+                fds.append(unprivileged.open_namespace())
+                cleanup.callback(os.close, fds[0])
+            arguments += unprivileged.arguments(fds[0]) if demoted else mounts.OWN_USERS
             if launch.network:
                 from reprorun.sandbox.bwrap.network import Slirp
 
                 slirp = cleanup.enter_context(Slirp(self._home))
                 arguments += slirp.arguments
+                fds += slirp.fds
             # bwrap waits for its arguments, which gives us the moment to put it in the cgroup.
             reading, writing = os.pipe()
             with open(writing, "wb") as pipe, open(reading, "rb"):
@@ -73,7 +78,7 @@ class Bubblewrap:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
-                    pass_fds=(reading, *(slirp.fds if slirp else ())),
+                    pass_fds=(reading, *fds),
                     env={},
                     bufsize=0,
                     pipesize=_PIPE_BYTES if launch.writes_store else -1,

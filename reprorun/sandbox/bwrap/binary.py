@@ -31,7 +31,17 @@ def find_bwrap(home: Home) -> str:
 
 
 def _try(bwrap: str) -> str:
-    command = [bwrap, *mounts.NAMESPACES, *mounts.system(), "--size", "4096", "--tmpfs", "/tmp", "/bin/true"]
+    command = [
+        bwrap,
+        *mounts.OWN_USERS,
+        *mounts.NAMESPACES,
+        *mounts.system(),
+        "--size",
+        "4096",
+        "--tmpfs",
+        "/tmp",
+        "/bin/true",
+    ]
     try:
         done = subprocess.run(
             command, capture_output=True, text=True, env={}, stdin=subprocess.DEVNULL, check=False

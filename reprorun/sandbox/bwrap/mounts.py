@@ -1,6 +1,7 @@
 """What a bubblewrap sandbox can see."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from reprorun.guest.layout import HOME, LEASES, SCRATCH, STORE, USER_ID
@@ -8,10 +9,11 @@ from reprorun.home import Home, digest, write_atomically
 from reprorun.sandbox.bwrap.cgroups import Cgroup
 from reprorun.sandbox.engine import Launch
 
+OWN_USERS = ("--unshare-user", "--disable-userns", "--uid", str(USER_ID), "--gid", str(USER_ID))
 NAMESPACES = (
-    *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"),
-    *("--unshare-cgroup-try", "--disable-userns", "--cap-drop", "ALL", "--new-session", "--as-pid-1"),
-    *("--uid", str(USER_ID), "--gid", str(USER_ID), "--hostname", "reprorun"),
+    *("--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"),
+    *("--unshare-cgroup-try", "--cap-drop", "ALL", "--new-session", "--as-pid-1"),
+    *("--hostname", "reprorun"),
 )
 _OWN_ETC = {
     "passwd": f"root:x:0:0::/root:/bin/sh\nrepro:x:{USER_ID}:{USER_ID}::{HOME}:/bin/bash\n",
@@ -30,6 +32,7 @@ def minimal_etc(home: Home) -> Path:
     for name, text in _OWN_ETC.items():
         if not (folder / name).exists():
             write_atomically(folder / name, text.encode())
+            (folder / name).chmod(0o644)
     return folder
 
 
@@ -66,4 +69,15 @@ def arguments(launch: Launch, store: Path, etc: Path, cgroup: Cgroup | None) -> 
         from reprorun.sandbox.bwrap.nvidia import passthrough
 
         found += passthrough(launch.device, hidden)
-    return [*found, *(word for path in (*hidden, "/dev", "/") for word in ("--remount-ro", path))]
+    return [
+        *_with_open_parents(found),
+        *(word for path in (*hidden, "/dev", "/") for word in ("--remount-ro", path)),
+    ]
+
+
+def _with_open_parents(words: list[str]) -> Iterator[str]:
+    """Left to itself, bwrap makes the folders above a bind for its own user only."""
+    for position, word in enumerate(words):
+        if word in ("--ro-bind", "--ro-bind-try", "--dev-bind"):
+            yield from ("--dir", os.path.dirname(words[position + 2]))
+        yield word

@@ -76,6 +76,7 @@ class Compared:
 
 def compare_ends(lab: Lab, good: Setup, bad: Setup) -> Compared:
     options, repeat = lab.options, lab.options.repeat
+    lab.verdict_on = None
     bad_timeout = options.timeout
     described = options.expect or any(each.kind != "warning" for each in lab.repro.symptoms)
     if described or options.timeout != Options().timeout:

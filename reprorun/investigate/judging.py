@@ -48,6 +48,7 @@ def patience(options: Options, seconds: float) -> float:
 class Judge:
     def __init__(self, lab: Lab, failure: Failure, timeout: float) -> None:
         self.lab, self.failure, self.timeout = lab, failure, timeout
+        lab.verdict_on = failure.answer
         self.tried: dict[str, Tried] = {}
         self.obstacles: dict[object, str] = {}  # by candidate: why its last probe was inconclusive
 

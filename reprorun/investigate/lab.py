@@ -60,6 +60,9 @@ class Lab:
         self.runs = 0  # made now
         self.replayed = 0  # taken from an interrupted search
         self.stopped: str | None = None  # why nothing more is run
+        self.verdict_on: Callable[[CellResult], str] | None = (
+            None  # for the progress, once the failure is known
+        )
         self._journal, self._watch = journal, watch
         self._deadline = None if seconds is None else time.monotonic() + seconds
         self._numbered = 0
@@ -145,6 +148,8 @@ class Lab:
         def watch(step: Progress) -> None:
             if self._watch:
                 label = setups[step.number - tasks[0].number].label
+                if step.result and self.verdict_on:
+                    label += f" is {self.verdict_on(step.result)}"
                 self._watch(replace(step, total=self._numbered, label=label))
 
         return self.runner.run(tasks, watch)

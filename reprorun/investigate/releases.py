@@ -1,6 +1,6 @@
 """A cause's releases between its two pins, each in the environment that tests it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
 from reprorun.errors import SetupError
@@ -13,7 +13,7 @@ from reprorun.search import Member
 
 class Releases(Protocol):
     between: Sequence[str]  # from the good end to the bad one, without the two
-    milestones: Sequence[str]  # those of them to search first
+    milestones: Sequence[Collection[str]]  # groups of them that are searched first, in turn
     good_is_newer: bool
 
     def setup(self, version: str) -> Setup: ...
@@ -34,7 +34,7 @@ class _Surroundings:
 
 
 class PackageReleases(_Surroundings):
-    milestones: Sequence[str] = ()
+    milestones: Sequence[Collection[str]] = ()
 
     def __init__(self, changes: Changes, members: Sequence[Member], cause: Member) -> None:
         super().__init__(changes, members, cause)
@@ -71,7 +71,7 @@ class PackageReleases(_Surroundings):
 
 
 class PythonReleases(_Surroundings):
-    """Fixes and faults are backported, so each minor version's newest patch is searched first."""
+    """Each probe installs a Python, and most changes come with a minor version, so those are tried first."""
 
     def __init__(
         self, changes: Changes, members: Sequence[Member], cause: Member, interpreters: Interpreters
@@ -91,9 +91,14 @@ class PythonReleases(_Surroundings):
         between = sorted((each for each in released if low < each.order < high), key=lambda each: each.order)
         between = between[:: -1 if self.good_is_newer else 1]
         self.between: Sequence[str] = [str(each) for each in between]
-        self.milestones: Sequence[str] = [
-            str(each) for each in between if each == newest[each.minor] and each.minor != low[0]
-        ]
+        self.milestones: Sequence[Collection[str]] = (
+            {str(each) for each in between if each == newest[each.minor] and each.minor != low[0]},
+            {
+                str(each)
+                for each in between
+                if each == newest[each.minor] or (each.patch == 0 and not each.pre)
+            },
+        )
 
     def setup(self, version: str) -> Setup:
         if version not in self._built:

@@ -1,5 +1,6 @@
 """From two ends that differ to the guilty changes, and each cause's first bad release."""
 
+import contextlib
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -67,6 +68,7 @@ class Tracer:
             return self._unproven(list(changes.all), doubt.reason)
         if self._lab.interrupted:
             return self._unproven(names, self._lab.stopped)
+        self._look_for_another_cause(names)
         return Traced(culprits, notes=tuple(self._notes))
 
     def _unproven(self, suspects: Sequence[str], reason: str | None) -> Traced:
@@ -116,9 +118,10 @@ class Tracer:
             self._lab.tell(f"Searching {count} release{'s' * (count != 1)} of {culprit.name}.")
         ordered = [culprit.good, *releases.between, culprit.bad]
         known: dict[str, Answer] = {culprit.good: "good", culprit.bad: "bad"}
-        if releases.milestones:
-            coarse = self._boundary([culprit.good, *releases.milestones, culprit.bad], setup_for, known)
-            known = {coarse.last_good or culprit.good: "good", coarse.first_bad or culprit.bad: "bad"}
+        for group in releases.milestones:
+            few = [ordered[0], *(each for each in ordered[1:-1] if each in group), ordered[-1]]
+            coarse = self._boundary(few, setup_for, known)
+            known = {coarse.last_good or few[0]: "good", coarse.first_bad or few[-1]: "bad"}
             first, last = map(ordered.index, known)
             ordered = ordered[first : last + 1]
             known |= dict.fromkeys(coarse.between, "inconclusive")
@@ -141,6 +144,17 @@ class Tracer:
     ) -> Boundary:
         probe, tally = self._judge.probe(setup_for), self._compared.tally
         return find_boundary(ordered, probe, known=known, ends=tally, width=self._lab.width)
+
+    def _look_for_another_cause(self, names: Sequence[str]) -> None:
+        """The suggested pin would not mend a bad end that has a second way to the same failure."""
+        others = frozenset(self._changes.all).difference(names)
+        if others and not self._compared.tally.good_failed:
+            with contextlib.suppress(StopSearch):
+                if self._judge.probe(self._mix)([others]) == ["bad"]:
+                    self._notes.append(
+                        f"There is another cause: the bad end still fails with {' and '.join(names)} taken back. "
+                        "Hold the good pin with --with, and bisect again."
+                    )
 
     def _confirm(self) -> None:
         """Runs the neighbours once more, since one run of each would let a flaky script blame anything.

@@ -28,7 +28,7 @@ def test_json_and_the_recorded_ends(search, cli, tmp_path):
         " ".join(done.document["rerun"])
         == f"reprorun bisect --good good.txt --bad bad.txt --py {PYTHON} repro.py"
     )
-    assert "lib 2: pass" in done.stderr
+    assert "lib 2 is good: pass" in done.stderr
     shown = cli("show", done.document["run"], "--format", "json").document
     assert [(cell["outcome"], cell["packages"]["lib"]) for cell in shown["cells"]] == [
         ("pass", "1"),

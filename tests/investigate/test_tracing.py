@@ -1,4 +1,8 @@
+from dataclasses import replace
+
 import pytest
+
+from reprorun.investigate.lab import Lab
 
 BROKEN = "raise ValueError('broken')"
 
@@ -8,7 +12,7 @@ def roles(result):
     return {each.name: (each.role, each.last_good, each.first_bad) for each in result.culprits}
 
 
-def test_an_innocent_package_in_the_traceback_is_cleared(publish, index, any_engine, bisect):
+def test_an_innocent_package_in_the_traceback_is_cleared(publish, bisect):
     publish("front", "1.0 2.0", "import base\nif not base.OK: raise ValueError('broken')", requires=["base"])
     publish("idle", "1.0 2.0")
     publish("base", "1.0 1.2 1.9 1.10rc1", "OK = True")
@@ -37,6 +41,16 @@ def test_an_upgrade_and_a_downgrade_that_only_fail_together(publish, bisect):
     result = bisect(script, "up==1 down==3 idle==1", "up==3 down==1 idle==3")
     assert roles(result) == {"up": ("cause", "1", "2"), "down": ("cause", "3", "2")}
     assert {each.pin for each in result.culprits} == {"up<2", "down>=3"}
+
+
+def test_a_second_cause_is_mentioned(publish, bisect):
+    publish("one", "1 2")
+    publish("two", "1 2")
+    result = bisect(
+        "import one, two\nassert one.V == two.V == '1', 'broken'", "one==1 two==1", "one==2 two==2"
+    )
+    assert list(roles(result)) == ["one"]
+    assert "another cause" in result.notes[0]
 
 
 def test_a_removed_package_stays_absent_although_it_is_required(publish, bisect):
@@ -155,11 +169,7 @@ def test_a_flaky_bug_under_repeat(publish, bisect):
 
 
 def test_a_result_that_does_not_repeat_is_inconclusive(publish, bisect, monkeypatch):
-    from dataclasses import replace
-
-    from reprorun.investigate.lab import Lab
-
-    # The sandbox keeps nothing between runs, so the script is told how many batches have run.
+    # The sandbox keeps nothing between runs, so the script is told how many came before it.
     def counting(lab, setups, timeout, run=Lab.run):
         told = [replace(each, cell=replace(each.cell, env={"RUNS": str(lab.runs)})) for each in setups]
         return run(lab, told, timeout)

@@ -13,17 +13,19 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 # Numbers from the kernel's unistd.h and audit.h.
 _ARCHITECTURES = {
-    "x86_64": {"audit": 0xC000003E, "seccomp": 317, "kill": 62, "tgkill": 234},
-    "aarch64": {"audit": 0xC00000B7, "seccomp": 277, "kill": 129, "tgkill": 131},
+    "x86_64": {"audit": 0xC000003E, "seccomp": 317, "kill": 62, "tgkill": 234, "clone": 56, "unshare": 272},
+    "aarch64": {"audit": 0xC00000B7, "seccomp": 277, "kill": 129, "tgkill": 131, "clone": 220, "unshare": 97},
 }
 # add_key, request_key, keyctl, bpf, perf_event_open, userfaultfd and syslog. No namespace separates these from
 # the host, where the user's keyring may hold tickets. Docker's own profile refuses them too.
 _REFUSED = {"x86_64": (248, 249, 250, 321, 298, 323, 103), "aarch64": (217, 218, 219, 280, 241, 282, 116)}
 _X32_CALLS = 0x40000000
+_CLONE3, _NEW_USER_NAMESPACE = 435, 0x10000000
 
-_LOAD, _JUMP_IF_EQUAL, _JUMP_IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
+_LOAD, _JUMP_IF_EQUAL, _JUMP_IF_AT_LEAST, _JUMP_IF_SET, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
 _CALL, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16
 _ALLOW, _NOTIFY, _REFUSE = 0x7FFF0000, 0x7FC00000, 0x00050000 | errno.EPERM
+_UNKNOWN = 0x00050000 | errno.ENOSYS
 _SPEC_ALLOW, _NEW_LISTENER = 4, 8
 _RECEIVE, _ANSWER = 0xC0502100, 0xC0182101
 
@@ -62,6 +64,18 @@ def _notify_of(call: int, target: int, signal_argument: int) -> list[_Step]:
     return [(_LOAD, 0, 0, _CALL), (_JUMP_IF_EQUAL, 0, len(on_call), call), *on_call]
 
 
+def _refuse_user_namespaces(clone: int, unshare: int) -> list[_Step]:
+    """Podman's own profile allows them. A filter cannot read clone3's flags, and glibc falls back to clone."""
+    return [
+        *_answer_if((_CLONE3,), _UNKNOWN),
+        (_JUMP_IF_EQUAL, 1, 0, clone),
+        (_JUMP_IF_EQUAL, 0, 3, unshare),
+        (_LOAD, 0, 0, _ARGUMENTS),
+        (_JUMP_IF_SET, 0, 1, _NEW_USER_NAMESPACE),
+        (_RETURN, 0, 0, _REFUSE),
+    ]
+
+
 def _load_filter(steps: list[_Step], flags: int) -> int:
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
     program = struct.pack("HP", len(steps), ctypes.addressof(code))
@@ -81,6 +95,7 @@ def confine() -> int | None:
         (_JUMP_IF_AT_LEAST, 0, 1, _X32_CALLS),
         (_RETURN, 0, 0, _REFUSE),
         *_answer_if(_REFUSED[machine], _REFUSE),
+        *_refuse_user_namespaces(calls["clone"], calls["unshare"]),
     ]
     notices = [step for target in (pid, 0, -pid) for step in _notify_of(calls["kill"], target, 1)]
     notices += _notify_of(calls["tgkill"], pid, 2)

@@ -115,6 +115,17 @@ def test_a_replay_has_the_releases_and_the_python_of_its_day(library, index):
     assert "No time was left" in cell.blame_note
 
 
+@pytest.mark.slow
+def test_a_patch_release_of_python_is_blamed(project):
+    project.script("import sys; assert sys.version_info < (3, 11, 7)")
+    project.suite(python="3.11")
+    assert project.cell(as_of="2023-09-15").result.python == "3.11.5"
+    culprits = project.cell(as_of="2024-02-29").culprits
+    assert [(each.name, each.last_good, each.first_bad) for each in culprits] == [
+        ("python", "3.11.6", "3.11.7")
+    ]
+
+
 def test_a_pin_that_cannot_be_had_is_a_setup_error_beside_a_known_failure(library):
     library.script("raise KeyError(1)", "bug.py")
     bug = {"name": "bug", "script": "bug.py", "known": True}
@@ -185,11 +196,11 @@ def read_until(process, text):
     assert any(text in line for line in process.stderr)
 
 
-def test_overlapping_runs_take_turns_and_count_once(project):
+def test_overlapping_runs_take_turns_and_count_once(project, own_home):
     project.script("import time; time.sleep(0.5); raise KeyError(1)")
     project.suite(known=True)
     first = start(project)
-    while not looking.Home.locate().history.exists():
+    while not own_home.history.exists() and first.poll() is None:
         time.sleep(0.01)
     first.send_signal(signal.SIGSTOP)
     second = start(project)

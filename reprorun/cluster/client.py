@@ -103,10 +103,10 @@ class Cluster:
 
     def _order(self, tasks: Sequence[Task]) -> Order:
         pythons = {}
-        with contextlib.suppress(OutageError):  # each worker then decides, as a local run would
+        with contextlib.suppress(SetupError):  # each worker then tries for itself
             for request in {task.cell.python for task in tasks if not task.lock}:
                 with contextlib.suppress(InputError):
-                    pythons[request] = self.interpreters.exact(request)
+                    pythons[request] = str(self.interpreters.find(request))
         kinds = frozenset(task.options for task in tasks)
         run = f"reprorun-{os.urandom(16).hex()}"
         return Order(run, self.engine_name, self._jobs, *self._afresh, len(tasks), kinds, pythons)

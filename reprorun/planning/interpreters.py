@@ -99,10 +99,6 @@ class Interpreters:
             pass
         return str(request)
 
-    def exact(self, text: str) -> str:
-        """The release that a request means today."""
-        return str(self._choose(Request.parse(text))[0].release)
-
     def newest_on(self, text: str, day: date) -> str | None:
         """What a request meant on that day, or None when conda-forge had no such release yet."""
         request = Request.parse(text)

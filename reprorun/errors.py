@@ -15,6 +15,10 @@ class SetupError(ReprorunError):
     """A cell, or the engine itself, could not be set up."""
 
 
+class NoEngineError(SetupError):
+    """This machine does not have that engine, or this user may not use it."""
+
+
 class OutageError(SetupError):
     """The index or the engine did not answer. Trying again may help, so this is never remembered."""
 

@@ -40,7 +40,7 @@ class Listed:
 
     @property
     def day(self) -> str:
-        """Sorts as a time. A file with no upload time counts as having always been there."""
+        """Sorts as a time. Empty when no index gives the project any dates."""
         return self.release.uploaded or ""
 
     @property
@@ -97,7 +97,7 @@ class Catalog:
                     merged[version] = release
             self._listed[name] = (
                 releases,
-                [Listed(name, version, merged[version]) for version in sorted(merged)],
+                _dated([Listed(name, version, merged[version]) for version in sorted(merged)]),
             )
         return self._listed[name][1]
 
@@ -197,6 +197,20 @@ class Catalog:
     def modules(self, package: Package) -> list[str]:
         wheel = self.installable(package)
         return self.index.modules(wheel) if wheel else []
+
+
+def _dated(releases: list[Listed]) -> list[Listed]:
+    """A release that only an index without dates has must not pass for an old one. It takes a neighbour's date."""
+    dates = {each.version: each.day for each in releases if each.day}
+    if not dates or len(dates) == len(releases):
+        return releases
+    dated, above = [], max(dates.values())
+    for each in reversed(releases):
+        above = each.day or dates.get(Version(each.version.public)) or above
+        dated.append(
+            Listed(each.name, each.version, Release(each.release.version, above, each.release.files))
+        )
+    return dated[::-1]
 
 
 def name_of(requirement: Requirement) -> str:

@@ -12,6 +12,7 @@ from reprorun.planning.catalog import Catalog, Listed, Obstacle
 from reprorun.planning.draft import Choice, Draft
 from reprorun.planning.target import parse_version
 
+UNDATED = "the index gives no dates, so this is its newest"
 _Meaning = tuple[Listed, DriftKind | None, str]
 
 
@@ -117,13 +118,15 @@ class Pins:
 
     def _infer(self, entry: Entry) -> _Meaning | str:
         day = stamp(entry.built_at) if entry.built_at else self._date
-        releases = [each for each in self._catalog.releases(entry.name, well_after(day)) if each.day]
+        releases = self._catalog.releases(entry.name, well_after(day))
         earlier = [each for each in releases if each.day[:19] <= day]
         # The highest version, not the last upload, which may be a backport to an old series.
         finals = [each for each in earlier if not each.version.is_prerelease]
         best = [each for each in finals if not each.yanked] or finals or earlier
         if not best:
             return f"the index had no {entry.name} on {day[:10]}, when conda's was current"
+        if not best[-1].day:
+            return best[-1], "inferred", UNDATED
         basis = (
             "conda built it on" if entry.built_at else "its conda build path has no date; the freeze's own is"
         )

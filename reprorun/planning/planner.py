@@ -19,7 +19,7 @@ from reprorun.planning.exclusions import excluded, exclusion
 from reprorun.planning.latest import latest_release
 from reprorun.planning.lockstep import Lockstep
 from reprorun.planning.needed import keep_only_needed
-from reprorun.planning.pins import Pins, freeze_date, is_settled, stamp
+from reprorun.planning.pins import UNDATED, Pins, freeze_date, is_settled, stamp
 from reprorun.planning.resolver import Resolution, Resolver, Want, wants_of
 from reprorun.planning.target import Target, parse_version, specifier_of
 
@@ -235,6 +235,7 @@ class _Planner:
             self._floats = self._floats or self._date >= self._now
             late = (found.package.uploaded or "")[:19] > self._date
             when = f"the first release after {day} that fits" if late else f"as of {day}"
+            when = when if found.package.uploaded else UNDATED
             if name in loose and not self._is_request:
                 choice.wanted = loose[name].specifier or None
                 choice.kind, choice.reason = "inferred", f"the freeze gives no exact version; {when}"

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from reprorun.errors import InputError
+from reprorun.intake.modules import package_for
 from reprorun.model.cell import Cell, Needs
 from reprorun.model.report import Entry, Freeze, Repro
 from reprorun.planning.interpreters import Interpreters
@@ -56,6 +57,7 @@ def expand(axes: Axes, repro: Repro, interpreters: Interpreters) -> tuple[list[C
         id(freeze): tuple(sorted(set().union(*records) - names))
         for freeze, names in zip(freezes, records, strict=True)
     }
+    missed = {id(freeze): _reported_missing(repro, freeze) for freeze in freezes}
     cells = []
     for (python, freeze), as_of, chosen in itertools.product(
         bases, dates, itertools.product(*packages.values())
@@ -64,7 +66,8 @@ def expand(axes: Axes, repro: Repro, interpreters: Interpreters) -> tuple[list[C
         needs = Needs(
             freeze,
             given=tuple(pick for pick in chosen if isinstance(pick, Entry)),
-            absent=tuple(name for name, pick in picks.items() if pick == _WITHOUT),
+            absent=tuple(name for name, pick in picks.items() if pick == _WITHOUT)
+            + tuple(name for name in missed[id(freeze)] if name not in picks),
             latest=tuple(name for name, pick in picks.items() if pick == _LATEST),
             as_of=as_of,
         )
@@ -76,6 +79,15 @@ def expand(axes: Axes, repro: Repro, interpreters: Interpreters) -> tuple[list[C
             shown = {name: v and shown_value(name, v, variables[name]) for name, v in setting.items()}
             cells.append(Cell(python, needs, env, lacks[id(freeze)], shown | variant))
     return cells, list(dict.fromkeys(notices))
+
+
+def _reported_missing(repro: Repro, freeze: Freeze) -> list[str]:
+    """When the bug is that a package was missing, to add it would hide the bug."""
+    found = (re.match(r"No module named '([\w.]+)'", symptom.message) for symptom in repro.symptoms)
+    missing = {package_for(match[1]) for match in found if match}
+    if not missing or freeze.kind == "request" or freeze.role == "good":
+        return []
+    return sorted(missing - {entry.name for entry in freeze.entries})
 
 
 def shown_value(name: str, value: str, variants: Sequence[str | None] = ()) -> str:

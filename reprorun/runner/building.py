@@ -103,6 +103,9 @@ class _Builder:
                 if ended.stopped == "timeout":
                     cause = f"it took over {self._limit:g} s, and REPRORUN_BUILD_TIMEOUT would allow more"
                     return replace(self._failed(cause), time_limit=self._limit)
+                if ended.status == 0 and self._asked == attempt[1]:
+                    said = ended.stdout.text.strip().rpartition("\n")[2][:160]
+                    return self._failed(f"it gave up without an error or a wheel, saying {said!r}")
                 if ended.status != 0 and not self._learn_from(ended):
                     causes.append(_cause(ended))
                     if re.search(_HOPELESS, ended.stderr.text) or re.search("|".join(_TOO_HEAVY), causes[-1]):

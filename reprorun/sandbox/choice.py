@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from reprorun.errors import InputError, SetupError
+from reprorun.errors import InputError, NoEngineError, SetupError
 from reprorun.home import Home
 from reprorun.sandbox.engine import Engine
 
@@ -28,6 +28,9 @@ def open_engine(name: str, home: Home) -> Engine:
         try:
             return open_engine(candidate, home)
         except SetupError as error:
+            # A daemon that answers but fails must not change the engine, and with it the system libraries.
+            if candidate == "docker" and not isinstance(error, NoEngineError):
+                raise type(error)(f"{error}; or use --engine bwrap") from None
             problems[candidate] = error
     raise SetupError("no sandbox can be started. " + " ".join(f"{problems[name]}." for name in ENGINES))
 

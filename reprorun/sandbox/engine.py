@@ -1,6 +1,8 @@
 """What an engine must do: start a confined process that talks over its standard streams."""
 
+import contextlib
 import os
+import socket
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -108,6 +110,12 @@ class OpenChannels:
             channels = list(self._channels)
         for channel in channels:
             channel.stop()
+
+
+def hang_up(connection: socket.socket) -> None:
+    """Closing is left until no thread holds the channel, or one might read from whatever gets its number next."""
+    with contextlib.suppress(OSError):
+        connection.shutdown(socket.SHUT_RDWR)
 
 
 def notable_cpu_features(cpuinfo: str) -> tuple[str, ...]:

@@ -83,7 +83,7 @@ def fold(stack: str) -> str:
     lines, folded, at = stack.splitlines(), [], 0
     while at < len(lines):
         size, times = max(((n, _repeats(lines, at, n)) for n in range(1, _LONGEST_CYCLE + 1)), key=_saved)
-        if times < 3 or not "".join(lines[at : at + size]).strip():
+        if times < 3:
             size, times = 1, 1
         folded += lines[at : at + size]
         if times > 1:

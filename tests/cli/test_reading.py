@@ -69,3 +69,15 @@ def test_a_crash_from_another_system_that_does_not_show_says_so(cli, any_engine,
 def test_one_freeze_alone_cannot_be_compared(cli, write):
     done = cli("diff", write("freeze.txt", "lib==1.0"))
     assert (done.returncode, "second file" in done.stderr) == (2, True)
+
+
+def test_a_package_whose_absence_is_the_bug_is_not_added(cli, any_engine, index, write):
+    index.wheel("app", "1.0", files={"app.py": "import six"}, requires=["six"])
+    index.wheel("six", "1.0")
+    failure = "Traceback (most recent call last):\nModuleNotFoundError: No module named 'six'"
+    write(
+        "report.md",
+        f"Python 3.12\n\n```python\nimport app\n```\n\n```\n{failure}\n```\n\n```\napp==1.0\n```\n",
+    )
+    (cell,) = cli("matrix", "report.md", "--engine", any_engine, "--format", "json").document["cells"]
+    assert (cell["outcome"], cell["reproduced"]) == ("fail", True)

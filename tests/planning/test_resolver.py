@@ -105,3 +105,15 @@ def test_a_partial_listing_is_completed_with_the_scripts_imports(plan, index, ye
     yearly("pandas")
     planned = plan("I have pandas 2.0.0 here.", "import pandas, numpy")
     assert planned.departures == {"numpy": ("added", "2.0")}
+
+
+def test_a_release_from_an_index_without_dates_does_not_pass_for_old(plan, index, yearly, serve, monkeypatch):
+    yearly("lib")
+    undated = serve(as_html=True)
+    for name, version in (("lib", "3.0+cpu"), ("lib", "9.0"), ("private", "1.0")):
+        undated.wheel(name, version)
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", undated.url)
+    index.wheel("app", "1.0", day="2022-06-01", requires=["lib", "private"])
+    planned = plan("app==1.0")
+    assert planned.packages == {"app": "1.0", "lib": "2.0", "private": "1.0"}
+    assert "gives no dates" in planned.why["private"]

@@ -1,8 +1,13 @@
 """Source builds, in real sandboxes."""
 
 import platform
+import shutil
+import subprocess
 
-from tests.support.index import make_wheel
+import pytest
+
+import reprorun
+from tests.support.index import LocalIndex, make_wheel
 
 LINUX = f"manylinux2014_{platform.machine()}"
 
@@ -79,15 +84,37 @@ def test_a_wheel_that_uv_refuses_is_still_installed(run, index):
     assert run("import sloppy", "sloppy==1.0").outcome == "pass"
 
 
-def test_a_c_extension_is_compiled_with_setuptools(run, serve, monkeypatch):
+@pytest.fixture
+def c_extension(monkeypatch):
+    """On an extra index, as setuptools comes from the machine's own."""
     source = """
         #include <Python.h>
-        static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, "tiny", "compiled", -1, NULL};
+        static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, "tiny", "compiled by gcc " __VERSION__, -1, NULL};
         PyMODINIT_FUNC PyInit_tiny(void) { return PyModule_Create(&module); }
     """
-    setup = "from setuptools import *\nsetup(name='reprorun-tiny', version='1.0', ext_modules=[Extension('tiny', ['tiny.c'])])"
-    extra = serve()
-    extra.sdist("reprorun-tiny", "1.0", day="2024-01-01", members={"setup.py": setup, "tiny.c": source})
-    monkeypatch.undo()  # setuptools comes from the machine's own index
-    monkeypatch.setenv("UV_INDEX", extra.url)
-    assert run("import tiny\nprint(tiny.__doc__)", "reprorun-tiny==1.0").stdout == "compiled\n"
+    with LocalIndex() as extra:
+        arguments = "name='reprorun-tiny', version='1.0', ext_modules=[Extension('tiny', ['tiny.c'])]"
+        members = {
+            "setup.py": f"from setuptools import *\nsetup({arguments})  # {extra.url}",
+            "tiny.c": source,
+        }
+        extra.sdist("reprorun-tiny", "1.0", day="2024-01-01", members=members)
+        monkeypatch.setenv("UV_INDEX", extra.url)
+        yield "import tiny\nprint(tiny.__doc__)", "reprorun-tiny==1.0"
+
+
+def test_a_c_extension_is_compiled_with_setuptools(run, c_extension):
+    assert run(*c_extension).stdout.startswith("compiled by gcc")
+
+
+@pytest.mark.slow
+def test_a_host_with_no_compiler_gets_conda_forges(bwrap, c_extension, write, monkeypatch):
+    which = shutil.which
+    monkeypatch.setattr(
+        shutil, "which", lambda name, **where: None if name == "gcc" else which(name, **where)
+    )
+    script, freeze = write("repro.py", c_extension[0]), write("pins.txt", c_extension[1])
+    (cell,) = reprorun.matrix(script, freeze=freeze, py="3.12", engine=bwrap).cells
+    own = subprocess.check_output(["gcc", "-dumpfullversion"], text=True)
+    assert cell.stdout.startswith("compiled by gcc 12."), cell.drift
+    assert cell.stdout.split()[-1] != own.strip()

@@ -128,7 +128,8 @@ def test_imported_modules_get_bytecode_for_the_second_use_and_warnings_stay(run,
     index.wheel("other", "1.0")
     script = """
         import glob, lib.warns, os
-        print([(os.path.basename(path), open(path, "rb").read()[4]) for path in glob.glob(lib.__path__[0] + "/*/*.pyc")], end="")
+        found = glob.glob(lib.__path__[0] + "/*/*.pyc")
+        print([(os.path.basename(path), open(path, "rb").read()[4]) for path in found], end="")
         os.abort()
     """
     cells = [run(script, freeze) for freeze in ("lib==1.0", "lib==1.0", "lib==1.0\nother==1.0")]

@@ -198,7 +198,7 @@ def test_a_full_disk(engine, index, write, tmp_path):
             "json",
         )
         env = {"REPRORUN_HOME": str(home)}
-        for number, room in enumerate((None, 8 << 20, 2 << 20, 200 << 10, 0)):
+        for number, room in enumerate((None, 3 << 20, 1 << 20, 200 << 10, 0)):
             write("freeze.txt", publish_round(index, number))
             if room is not None:
                 status = os.statvfs(disk)

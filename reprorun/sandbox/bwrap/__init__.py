@@ -3,21 +3,18 @@
 import contextlib
 import os
 import shutil
-import signal
+import socket
 import subprocess
 import sys
-import threading
-from pathlib import Path
 
 from reprorun.errors import InputError, SetupError
 from reprorun.home import Home
 from reprorun.model.lock import Platform
 from reprorun.sandbox.bwrap import cgroups, mounts, unprivileged
 from reprorun.sandbox.bwrap.binary import find_bwrap
-from reprorun.sandbox.engine import Capabilities, Channel, Launch, OpenChannels, notable_cpu_features
+from reprorun.sandbox.bwrap.running import Sandbox
+from reprorun.sandbox.engine import Capabilities, Channel, Launch, OpenChannels, hang_up, notable_cpu_features
 from reprorun.sandbox.gpus import Device, Gpus
-
-_PIPE_BYTES = 1 << 20
 
 
 class Bubblewrap:
@@ -72,26 +69,25 @@ class Bubblewrap:
                 fds += slirp.fds
             # bwrap waits for its arguments, which gives us the moment to put it in the cgroup.
             reading, writing = os.pipe()
-            with open(writing, "wb") as pipe, open(reading, "rb"):
+            ours, theirs = socket.socketpair()
+            with open(writing, "wb") as pipe, open(reading, "rb"), theirs:
                 process = subprocess.Popen(
                     [self._bwrap, "--args", str(reading), *launch.argv],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
+                    stdin=theirs.fileno(),
+                    stdout=theirs.fileno(),
                     stderr=subprocess.PIPE,
                     pass_fds=(reading, *fds),
                     env={},
-                    bufsize=0,
-                    pipesize=_PIPE_BYTES if launch.writes_store else -1,
                     start_new_session=True,
                 )
                 cleanup.enter_context(process)
-                cleanup.callback(pipe.close)
+                cleanup.callback(hang_up, ours)
                 if cgroup:
                     cgroup.add(process.pid)
                 pipe.write(b"".join(os.fsencode(argument) + b"\0" for argument in arguments))
             if slirp:
                 slirp.connect()
-            return _Sandbox(process, cleanup.pop_all(), self._channels)
+            return Sandbox(process, ours, cleanup.pop_all(), self._channels)
 
     def close(self) -> None:
         self.gpus.close()
@@ -112,52 +108,3 @@ def _libc() -> str:
         if libc := os.confstr("CS_GNU_LIBC_VERSION"):
             return libc
     raise SetupError("bubblewrap cells use this machine's C library, which must be glibc; use Docker")
-
-
-class _Sandbox:
-    def __init__(
-        self, process: subprocess.Popen[bytes], cleanup: contextlib.ExitStack, channels: OpenChannels
-    ):
-        assert process.stdin
-        assert process.stdout
-        assert process.stderr
-        self._process, self._cleanup, self._channels = process, cleanup, channels
-        self._stdin, self._stdout, self._stderr = process.stdin, process.stdout, process.stderr
-        self._closing = threading.Lock()
-        self._complaint: str | None = None
-
-    def send(self, data: bytes) -> None:
-        view = memoryview(data)
-        try:
-            while view:
-                view = view[self._stdin.write(view) :]
-        except ValueError:  # closed by stop()
-            raise BrokenPipeError from None
-
-    def receive(self, size: int) -> bytes:
-        try:
-            return self._stdout.read(size)
-        except ValueError:
-            return b""
-
-    def stop(self) -> None:
-        self._kill()
-        self.close()
-
-    def _kill(self) -> None:
-        """Killing bwrap itself would leave the sandbox's first process running."""
-        pid = self._process.pid
-        if self._process.returncode is None:
-            with contextlib.suppress(OSError):
-                for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-                    os.kill(int(child), signal.SIGKILL)
-
-    def close(self) -> str:
-        with self._closing:
-            if self._complaint is None:
-                self._stdin.close()
-                self._stdout.close()
-                self._complaint = self._stderr.read()[-4096:].decode(errors="replace")
-                self._cleanup.close()
-                self._channels.forget(self)
-            return self._complaint

@@ -1,14 +1,13 @@
 """A container's standard streams, over the daemon's attach connection."""
 
-import contextlib
-import socket
 import struct
 import threading
+import weakref
 from collections.abc import Callable
 from typing import Any
 
 from reprorun.guest.frames import read_exactly
-from reprorun.sandbox.engine import Channel
+from reprorun.sandbox.engine import Channel, hang_up
 
 _STDOUT = 1
 _HEADER = struct.Struct(">BxxxI")
@@ -16,11 +15,11 @@ _HEADER = struct.Struct(">BxxxI")
 
 class Attached:
     def __init__(self, stream: Any, remove: Callable[[], None], closed: Callable[[Channel], None]) -> None:
-        self._stream = stream  # kept, as collecting it would close the connection
         self._socket = getattr(stream, "_sock", stream)  # a plain socket comes wrapped; TLS and ssh do not
         self._socket.settimeout(None)
         self._remove, self._closed = remove, closed
-        self._unread = 0
+        self._unread, self._is_open = 0, True
+        weakref.finalize(self, _close, stream, self._socket)
         self._stderr = b""
         self._closing = threading.Lock()
 
@@ -50,11 +49,13 @@ class Attached:
 
     def close(self) -> str:
         with self._closing:
-            if self._stream is not None:
-                with contextlib.suppress(OSError):
-                    self._socket.shutdown(socket.SHUT_RDWR)
-                self._stream.close()
-                self._socket.close()
-                self._stream = None
+            if self._is_open:
+                self._is_open = False
+                hang_up(self._socket)
                 self._closed(self)
         return self._stderr.decode(errors="replace")
+
+
+def _close(*layers: Any) -> None:
+    for layer in layers:
+        layer.close()

@@ -9,26 +9,29 @@ import docker
 import requests
 from docker.errors import APIError, DockerException
 
-from reprorun.errors import OutageError, SetupError
+from reprorun.errors import NoEngineError, OutageError, SetupError
 
+_GREETING_SECONDS = 15
 _TIMEOUT_SECONDS = 120
 _CONNECTIONS = 64
 
 
 def connect() -> docker.APIClient:
     try:
-        return docker.from_env(timeout=_TIMEOUT_SECONDS, max_pool_size=_CONNECTIONS).api
+        api = docker.from_env(timeout=_GREETING_SECONDS, max_pool_size=_CONNECTIONS).api
     except DockerException as error:
         where = os.environ.get("DOCKER_HOST") or "its socket"
         if "Permission denied" in str(error):
             fix = "run `sudo usermod -aG docker $USER` and log in again"
-            raise SetupError(f"Docker refuses this user at {where}: {fix}") from None
+            raise NoEngineError(f"Docker refuses this user at {where}: {fix}") from None
         if "server API version" not in str(error):
-            raise SetupError(f"Docker's settings cannot be used: {error}") from None
+            raise NoEngineError(f"Docker's settings cannot be used: {error}") from None
         fix = "`sudo systemctl start docker`" if sys.platform == "linux" else "Docker Desktop"
-        raise SetupError(
+        raise NoEngineError(
             f"Docker has no daemon at {where}: start it with {fix}, or set DOCKER_HOST"
         ) from None
+    api.timeout = _TIMEOUT_SECONDS
+    return api
 
 
 @contextlib.contextmanager

@@ -122,7 +122,7 @@ def _gpus(engine: Engine) -> Finding:
         gpus = [device.gpu for device in engine.gpus.devices()]
         detail = f"{', '.join(gpu.name for gpu in gpus)}; driver {gpus[0].driver} (CUDA {gpus[0].cuda})"
     except SetupError as error:
-        detail = f"none. {error}"
+        detail = f"none; {error}"
     return Finding(f"{engine.capabilities.name} GPUs", "ok", detail)
 
 

@@ -14,9 +14,7 @@ from reprorun.cluster import Cluster, client
 from reprorun.errors import InputError, SetupError
 from reprorun.history import History
 from reprorun.home import Home
-from reprorun.model.lock import Platform
 from reprorun.model.task import Task
-from reprorun.planning.interpreters import Interpreters
 from tests.support.index import make_wheel
 
 BACKEND = """
@@ -26,7 +24,9 @@ BACKEND = """
 """
 
 
-def test_results_and_kept_files_reach_a_client_with_no_engine(cluster, cli, write, tmp_path, home):
+def test_results_and_kept_files_reach_a_client_with_no_engine(
+    cluster, cli, write, tmp_path, home, any_engine
+):
     write(
         "repro.py",
         """
@@ -39,13 +39,14 @@ def test_results_and_kept_files_reach_a_client_with_no_engine(cluster, cli, writ
     )
     data = os.urandom(1_500_000)
     (tmp_path / "data.bin").write_bytes(data)
-    Interpreters(
-        Home.locate(home), Platform(os.uname().machine, "")
-    ).releases()  # spares the client a download
-    shutil.copytree(Home.locate(home).path("pythons", ""), tmp_path / "client/cache/pythons")
+    with Cluster(Home.locate(home), cluster.address, any_engine) as warm:  # spares the new client a download
+        warm.interpreters.find("3.12")
+    for kind in ("pythons", "interpreters"):
+        shutil.copytree(Home.locate(home).path(kind, ""), tmp_path / "client/cache" / kind)
     env = {"REPRORUN_HOME": str(tmp_path / "client"), "PATH": "", "DOCKER_HOST": f"unix://{tmp_path}/none"}
     options = ["--py", "3.12", "--env", "N=1", "--env", "N=2", "--file", "data.bin", "--keep", "kept"]
-    done = cli("matrix", "repro.py", *options, "--cluster", cluster.file, "--format", "json", env=env)
+    options += ["--engine", any_engine, "--cluster", cluster.file, "--format", "json"]
+    done = cli("matrix", "repro.py", *options, env=env)
     assert (done.returncode, [cell["outcome"] for cell in done.document["cells"]]) == (1, ["pass", "fail"])
     assert sorted(done.document["cells"][1]["kept"]) == ["empty", "out/big"]
     assert (tmp_path / "kept/2/out/big").read_bytes() == data * 2
@@ -102,7 +103,9 @@ def test_the_clients_own_packages_travel_and_their_locks_run_again(
 
 
 @pytest.mark.slow
-def test_a_night_reruns_its_new_failure_on_the_cluster(cluster, cli, write, workers_index, tmp_path):
+def test_a_night_reruns_its_new_failure_on_the_cluster(
+    cluster, cli, write, workers_index, tmp_path, any_engine
+):
     write("check.py", "import moving; assert moving.__version__ == '1'")
     write(
         "reprorun.toml",
@@ -111,7 +114,16 @@ def test_a_night_reruns_its_new_failure_on_the_cluster(cluster, cli, write, work
 
     def night(version):
         workers_index.wheel("moving", version)
-        options = ["--cluster", cluster.address, "--format", "json", "--blame-time", "0"]
+        options = [
+            "--cluster",
+            cluster.address,
+            "--format",
+            "json",
+            "--blame-time",
+            "0",
+            "--engine",
+            any_engine,
+        ]
         done = cli("nightly", *options, env={"REPRORUN_HOME": str(tmp_path / "client")})
         (cell,) = done.document["cells"]
         return done.returncode, cell["bucket"], cell["packages"]
@@ -142,9 +154,10 @@ def test_cells_share_a_workers_memory_and_an_oom_is_confirmed_alone(cluster, mat
     script = """
         import os, time
         started, disk = time.time(), os.statvfs("/tmp")
-        held = b"x" * (int(os.environ["MIB"]) << 20)
-        time.sleep(0.3)
-        print(2 * disk.f_blocks * disk.f_frsize >> 20, started, time.time())
+        limit, wanted = 2 * disk.f_blocks * disk.f_frsize >> 20, int(os.environ["MIB"])
+        held = b"x" * (wanted << 20)
+        time.sleep(60 if wanted > limit else 0.3)
+        print(limit, started, time.time())
     """
     cells = matrix(cluster, script, env={"MIB": ["1", "550", "2", "3"]}, jobs=2).cells
     limits, starts, ends = zip(*(map(float, cell.stdout.split()) for cell in cells), strict=True)

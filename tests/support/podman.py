@@ -12,6 +12,7 @@ from tests.support.engines import PrivateDaemon
 _SETTINGS = """
 [containers]
 netns = "host"
+base_hosts_file = "none"
 default_ulimits = ["nofile=16384:16384", "nproc=16384:16384"]  # its own exceed what root may have in a container
 [network]
 network_backend = "cni"

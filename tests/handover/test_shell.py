@@ -37,7 +37,7 @@ class Session:
 
     def type(self, keys, until):
         os.write(self.ours, keys.encode())
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + 60
         while until not in self.seen:
             assert select.select([self.ours], [], [], max(0, deadline - time.monotonic()))[0], self.seen
             self.seen += os.read(self.ours, 1 << 16).decode()
@@ -78,9 +78,13 @@ def test_a_session(record, engine):
         session.type("echo $TERM $(stty size)\r", "xterm-256color 33 91")
         session.resize(120, 40)
         session.type("until [ $(tput cols) = 120 ]; do sleep 0.1; done; stty size\r", "40 120")
-        session.type("python -c 'import time; print(6 * 7); any(map(time.sleep, [0.05] * 9999))'\r", "42\r\n")
+        session.type(
+            "python -c 'import time; print(6 * 7); [time.sleep(0.05) for _ in range(9999)]'\r", "42\r\n"
+        )
         session.type("\x03", "KeyboardInterrupt")
         session.type("", PROMPT)
+        session.type("yes $((8 * 8))\r", "64\r\n64\r\n")
+        session.type("\x03", PROMPT)
         session.type("touch $VIRTUAL_ENV/x\r", "Read-only file system")
         assert "\x1b]" not in session.type("printf '\\e]52;c;eA==\\a%s\\n' $((9 * 9))\r", "81\r\n")
         os.write(session.ours, b"exit 7\r")

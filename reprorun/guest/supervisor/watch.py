@@ -106,6 +106,8 @@ class Watch:
             elif fd == self._listener and events & select.POLLIN:
                 self._self_signalled = True
                 kernel.let_signal_through(fd)
+            elif fd == self._terminal and not events & select.POLLHUP:
+                self._relay(fd)  # Ctrl-C may have discarded what there was to read
             elif fd == self._listener or not self._relay(fd):
                 self._poller.unregister(fd)
         if self._typed and self._terminal is not None and select.select([], [self._terminal], [], 0)[1]:

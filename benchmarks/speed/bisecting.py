@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.speed.timing import REPRORUN, call, seconds
+from reprorun.guest.keeper.venv import bytecode_path
 from reprorun.home import Home
 
 SCRIPT = "import flask, requests, sqlalchemy, yaml\nimport pandas\n\nprint(pandas.Series([1, 2]).sum())\n"
@@ -66,9 +67,12 @@ class _Bench:
         store = self.home.cache / "store"
         for kind in ("locks", "drafts", "environments", "uncompiled"):
             shutil.rmtree(self.home.cache / kind, ignore_errors=True)
-        for folder in [*store.glob("envs/*"), *store.glob("packages/**/__pycache__")]:
+        for folder in store.glob("envs/*"):
             shutil.rmtree(folder)
         for listing in store.glob("packages/*/.reprorun/compiled-*"):
+            package, tag = listing.parents[1], listing.name.removeprefix("compiled-")
+            for module in listing.read_text().splitlines():
+                Path(bytecode_path(str(package / module), tag)).unlink(missing_ok=True)
             listing.unlink()
 
     def ours(self) -> None:

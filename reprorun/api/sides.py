@@ -157,6 +157,8 @@ def make_ends(
         cell, said = one_cell(own, repro, interpreters, "bisect")
         notices.extend(said)
         label = " ".join(value for _, value in side.words) or side.freeze.label or "the default"
+        if side.words and [value for _, value in side.words] == [value for _, value in other.words]:
+            label += f" ({side.role})"
         return Setup(label, _without_what_it_lacks(cell, other.freeze, side.role))
 
     return end(good, bad), end(bad, good), list(dict.fromkeys(notices))

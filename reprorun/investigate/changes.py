@@ -119,11 +119,19 @@ class Changes:
         return Setup(_label(differences(self.good_lock, lock)), cell, lock)
 
     def search_order(self, good: CellResult, bad: CellResult) -> tuple[list[str], Hints]:
-        """What neither freeze pins is filled in as of its date, so it often differs and is seldom the cause."""
+        """The likeliest first."""
+        # What neither freeze pins is filled in as of its date, so it often differs and is seldom the cause.
         drift = (*self.good_lock.drift, *self.bad_lock.drift)
         filled_in = {each.name for each in drift if each.kind == "added"}
         loaded = [*bad.loaded, *good.loaded]
-        suspects = [PYTHON, *self.given, *bad.involved, *(name for name in loaded if name not in filled_in)]
+        likely = [name for name in loaded if name not in filled_in]
+        suspects = [PYTHON, *self.given]
+        for name in bad.involved:  # a traceback often ends in a package whose dependency changed
+            beneath = [
+                each for each in (self.bad[name].requires if name in self.bad else ()) if each in likely
+            ]
+            suspects += [name, *sorted(beneath, key=self._likeness)]
+        suspects += sorted(likely, key=self._likeness)
         order = sorted(self.all, key=lambda name: (name not in loaded, name in filled_in))
         requires: dict[str, Collection[str]] = {
             name: {other for side in (self.good, self.bad) if name in side for other in side[name].requires}
@@ -135,6 +143,15 @@ class Changes:
             for name, other in self._ties() if len(self.all) > 1 else ():
                 ties.setdefault(name, set()).add(other)
         return order, Hints([name for name in dict.fromkeys(suspects) if name in self.all], ties, requires)
+
+    def _likeness(self, name: str) -> int:
+        """How many leading parts its two versions share. Calendar versions say nothing, and come last."""
+        change = self.all.get(name)
+        good, bad = (
+            ((change.good or "").split("."), (change.bad or "").split(".")) if change else ([""], [""])
+        )
+        differing = (n for n, (before, after) in enumerate(zip(good, bad, strict=False)) if before != after)
+        return next(differing, 9) if len(good[0]) < 4 else 9
 
     def _ties(self) -> Iterable[tuple[str, str]]:
         """Pairs of a change and another without which it breaks a declared requirement."""

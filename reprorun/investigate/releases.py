@@ -1,6 +1,7 @@
 """A cause's releases between its two pins, each in the environment that tests it."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
 from typing import Protocol
 
 from reprorun.errors import SetupError
@@ -34,7 +35,7 @@ class _Surroundings:
 
 
 class PackageReleases(_Surroundings):
-    milestones: Sequence[Collection[str]] = ()
+    """Most breaks come with a major version, so the releases around each are tried first."""
 
     def __init__(self, changes: Changes, members: Sequence[Member], cause: Member) -> None:
         super().__init__(changes, members, cause)
@@ -54,6 +55,11 @@ class PackageReleases(_Surroundings):
         ]
         self._listed = {each.release.version: each for each in listed[:: -1 if self.good_is_newer else 1]}
         self.between: Sequence[str] = list(self._listed)
+        steps = pairwise([min(good, bad), *(each.version for each in listed), max(good, bad)])
+        edges = {version for step in steps if step[0].major != step[1].major for version in step}
+        self.milestones: Sequence[Collection[str]] = [
+            {each.release.version for each in listed if each.version in edges}
+        ]
 
     def setup(self, version: str) -> Setup:
         interpreter = self._offers.interpreter

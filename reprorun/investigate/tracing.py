@@ -120,6 +120,8 @@ class Tracer:
         known: dict[str, Answer] = {culprit.good: "good", culprit.bad: "bad"}
         for group in releases.milestones:
             few = [ordered[0], *(each for each in ordered[1:-1] if each in group), ordered[-1]]
+            if len(few) in (2, len(ordered)):
+                continue
             coarse = self._boundary(few, setup_for, known)
             known = {coarse.last_good or few[0]: "good", coarse.first_bad or few[-1]: "bad"}
             first, last = map(ordered.index, known)

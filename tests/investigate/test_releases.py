@@ -56,21 +56,24 @@ def test_without_a_freeze_a_release_gets_the_dependencies_that_it_asks_for(publi
     assert (culprit.last_good, culprit.first_bad, culprit.untested) == ("2", "3", ())
 
 
-def test_two_packages_that_no_run_can_part_move_together(publish, bisect):
+@pytest.mark.parametrize(("refuses", "order"), [("!=", ["front", "core"]), ("<", ["core", "front"])])
+def test_packages_in_lockstep_follow_each_other(publish, bisect, refuses, order):
+    """Where no run can part the two, the one that requires the other is called the cause."""
     for version in "1234":
         publish("core", version)
         publish("front", version, requires=[f"core=={version}"])
-    script = "import front, core\nif front.V != core.V: raise TypeError\nassert core.V < '3', 'broken'"
+    script = (
+        f"import front, core\nif front.V {refuses} core.V: raise TypeError\nassert core.V < '3', 'broken'"
+    )
     result = bisect(script, "front==1 core==1", "front==4 core==4")
-    assert [(each.name, each.first_bad) for each in result.culprits] == [("front", "3"), ("core", None)]
-    assert "No run could part front from core" in result.notes[0]
-
-
-def test_a_companion_that_depends_on_the_cause_follows_it(publish, bisect):
-    for version in "1234":
-        publish("core", version)
-        publish("front", version, requires=[f"core=={version}"])
-    script = "import front, core\nif front.V < core.V: raise TypeError\nassert core.V < '3', 'broken'"
-    result = bisect(script, "front==1 core==1", "front==4 core==4")
-    assert [(each.name, each.first_bad) for each in result.culprits] == [("core", "3"), ("front", None)]
+    assert [(each.name, each.first_bad) for each in result.culprits] == [(order[0], "3"), (order[1], None)]
     assert {"core": "3", "front": "3"} in [probe.versions for probe in result.probes]
+    assert any("No run could part" in note for note in result.notes) == (refuses == "!=")
+
+
+def test_the_major_step_is_tried_first_but_proves_nothing(publish, bisect):
+    publish("lib", "1.0 1.1 1.2 2.0 2.1")
+    publish("lib", "2.2 2.3", "raise ValueError('broken')")
+    result = bisect("import lib", "lib==1.0", "lib==2.3", jobs=1)
+    assert result.probes[0].versions == {"lib": "2.0"}
+    assert result.culprits[0].first_bad == "2.2"

@@ -1,6 +1,7 @@
 """conda-forge, through rattler: where interpreters and our own tools come from."""
 
 import os
+import re
 from collections.abc import Callable, Coroutine, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -62,6 +63,9 @@ def _solve(home: Home, platform: Platform, specs: Sequence[str]) -> "list[RepoDa
     import rattler
 
     system = {"__glibc": platform.libc.split()[1], "__linux": "5.10", "__unix": "0"}
+    system["_python_rc"] = (
+        "1"  # release candidates depend on this marker, which only a label of the channel has
+    )
     virtual = [
         rattler.GenericVirtualPackage(
             rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
@@ -75,7 +79,10 @@ def _solve(home: Home, platform: Platform, specs: Sequence[str]) -> "list[RepoDa
 
 
 def _prefix(label: str, records: "list[RepoDataRecord]") -> Prefix:
-    packages = sorted((record.url, record.sha256.hex() if record.sha256 else "") for record in records)
+    packages = sorted(
+        (re.sub(r"//[^/]*@", "//", record.url), record.sha256.hex() if record.sha256 else "")
+        for record in records
+    )
     name = f"{label}-{digest([(url.rpartition('/')[2], sha256) for url, sha256 in packages])[:10]}"
     return Prefix(name, tuple(CondaPackage(*package) for package in packages))
 

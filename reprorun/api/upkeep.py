@@ -108,7 +108,7 @@ def _describe(engine: Capabilities) -> Iterator[Finding]:
             f"{engine.name} limits",
             "limited",
             "no cgroup is delegated, so memory is polled: a fast spike or a memfd can pass the limit. "
-            "For a hard limit, run under `systemd-run --user --scope`",
+            "For a hard limit, start reprorun, or a rootless daemon, from a systemd user service or scope",
         )
     if not (engine.has_compiler or engine.installs_apt):
         yield Finding(

@@ -30,11 +30,13 @@ def patience() -> float:
     return float(text)
 
 
-def is_closed_to_cells(address: str) -> bool:
-    """A cell has no certificate, and never shares its machine's loopback."""
+def is_closed_to_cells(address: str, hides_loopback: bool = True) -> bool:
+    """A cell has no certificate, and most engines keep it from its machine's loopback."""
     parts = urlsplit(address)
     if parts.scheme in ("tls", "wss", "inproc"):
         return True
+    if not hides_loopback:
+        return False
     try:
         return parts.hostname == "localhost" or ipaddress.ip_address(parts.hostname or "").is_loopback
     except ValueError:
@@ -117,7 +119,7 @@ class Members:
             return offer.problem
         if _kind(offer.capabilities) != _kind(self.typical):
             return f"it has {_kind(offer.capabilities)}, and this run is on {_kind(self.typical)}"
-        if options.network and not is_closed_to_cells(address):
+        if options.network and not is_closed_to_cells(address, offer.capabilities.hides_host_loopback):
             return OPEN_TO_CELLS.format("it")
         return offer.gpu_problem if options.gpus else ""
 

@@ -13,7 +13,7 @@ import msgspec
 from reprorun.errors import OutageError, SetupError
 from reprorun.home import Home, digest
 from reprorun.index import pages
-from reprorun.index.http import Http, local_path
+from reprorun.index.http import Http, local_path, refusal
 from reprorun.index.pages import File, Release
 from reprorun.index.remote_zip import RemoteFile
 from reprorun.index.settings import Settings
@@ -51,7 +51,8 @@ class Index:
         self._indexes += [(url, True) for url in foreign_indexes if url.startswith("http")]
         self._links = [(url, False) for url in settings.find_links]
         self._links += [(url, True) for url in foreign_links if url.startswith("http")]
-        self._folder = f"projects/{digest(self._indexes, self._links)}"
+        self._folder = f"projects/{digest(self._indexes, self._links, settings.first_match)}"
+        self._first_match = settings.first_match
         self._started = time.time()
         self._projects: dict[str, _Project] = {}
         self._turns = Turns()
@@ -98,6 +99,8 @@ class Index:
             base, files, lifetime = self._page(f"{index.rstrip('/')}/{name}/", foreign)
             listed.append((base, foreign, files))
             lifetimes.append(lifetime)
+            if files and index in self._first_match:
+                break
         for url, foreign in self._links:
             listed.append((url, foreign, self._linked_files(url, foreign)))
             lifetimes.append(0)
@@ -115,12 +118,17 @@ class Index:
         if path := local_path(url):
             path = path / "index.html" if path.is_dir() else path
             return url, pages.read_html(path.read_bytes(), url) if path.is_file() else [], 0
-        # An extra index on a bucket answers 403 for a project that it lacks.
-        absent = (404, 410) if not foreign and url.startswith(self._main_index()) else (403, 404, 410)
 
         def attempt() -> tuple[str, list[File], int]:
             headers = {"Accept": pages.ACCEPT}
-            with self.http.get(url, foreign=foreign, headers=headers, tolerate=absent) as response:
+            with self.http.get(url, foreign=foreign, headers=headers, tolerate=(403, 404, 410)) as response:
+                # An index on a bucket, such as PyTorch's, answers 403 for a project that it lacks.
+                if (
+                    response.status_code == 403
+                    and not foreign
+                    and b"<Code>AccessDenied" not in response.content
+                ):
+                    raise refusal(url, response)
                 if not response.ok:
                     return url, [], 0
                 try:
@@ -130,15 +138,17 @@ class Index:
                 except msgspec.DecodeError as error:
                     raise OutageError(f"{url} is not a page of a package index: {error}") from None
                 # A captive portal or a login page must not pass for a project that has no files.
-                if not files and not is_json and b"<form" in content.lower():
+                if (
+                    not files
+                    and not is_json
+                    and b"<form" in content.lower()
+                    and "X-Devpi-Api-Version" not in response.headers
+                ):
                     raise OutageError(f"{url} leads to a page that is not a package index; check the network")
                 max_age = re.search(r"max-age=(\d+)", response.headers.get("Cache-Control", ""))
                 return response.url, files, min(int(max_age[1]), 600) if max_age else 0
 
         return self._ask(attempt)
-
-    def _main_index(self) -> str:
-        return next((url.rstrip("/") for url, foreign in reversed(self._indexes) if not foreign), "")
 
     def _remembered(self, kind: str, package: Package, find: Callable[[], list[str]]) -> list[str]:
         key = digest(package.filename, package.sha256 or package.url)

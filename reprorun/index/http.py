@@ -56,6 +56,8 @@ class Http:
                 try:
                     file, folder = (None, bundle) if os.path.isdir(bundle) else (bundle, None)
                     context = ssl.create_default_context(cafile=file, capath=folder)
+                    if not self._settings.ca_bundle:
+                        context.load_default_certs()  # a company's CA is often there alone, and pip trusts it
                     if self._settings.client_certificate and not foreign:
                         context.load_cert_chain(self._settings.client_certificate)
                 except OSError as error:
@@ -78,7 +80,7 @@ class Http:
         trusted = {where[1], f"{where[1]}:{where[2]}"} & set(settings.trusted_hosts)
         if trusted:
             urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
-        auth = None if foreign else settings.credentials.get(where) or requests.utils.get_netrc_auth(url)
+        auth = None if foreign else settings.login_for(url) or requests.utils.get_netrc_auth(url)
         return {
             "auth": auth,
             "proxies": self._proxies[where],
@@ -104,7 +106,7 @@ class Http:
                 if not response.ok:
                     _ = response.content  # lets the connection be used again
                     if response.status_code not in tolerate:
-                        raise _refusal(shown, response)
+                        raise refusal(shown, response)
                 yield response
         except requests.exceptions.SSLError:
             raise SetupError(f"the certificate of {shown} is not trusted; set SSL_CERT_FILE") from None
@@ -144,7 +146,7 @@ class Http:
             yield from response.raw.stream(_CHUNK, decode_content=False)
 
 
-def _refusal(url: str, response: requests.Response) -> SetupError:
+def refusal(url: str, response: requests.Response) -> SetupError:
     status = response.status_code
     if status in (401, 403):
         return SetupError(f"{url} answered {status}: check the credentials in your pip or uv settings")

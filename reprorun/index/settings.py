@@ -1,6 +1,7 @@
 """The user's pip and uv settings: indexes, credentials, proxy and certificates."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -29,7 +30,8 @@ class Settings:
     default: str | None = None  # None is the public index; "" is none at all
     extra: tuple[str, ...] = ()
     find_links: tuple[str, ...] = ()
-    credentials: dict[Origin, tuple[str, str]] = field(default_factory=dict, repr=False)
+    first_match: tuple[str, ...] = ()  # uv's extra indexes: one that has a project hides those after it
+    credentials: dict[str, tuple[str, str]] = field(default_factory=dict, repr=False)  # by index
     proxy: str | None = field(default=None, repr=False)
     ca_bundle: str | None = None
     client_certificate: str | None = None
@@ -38,13 +40,19 @@ class Settings:
     @property
     def sources(self) -> tuple[object, ...]:
         """All that decides which files are found."""
-        return self.default, self.extra, self.find_links
+        return self.default, self.extra, self.find_links, self.first_match
+
+    def login_for(self, url: str) -> tuple[str, str] | None:
+        """One server may hold several indexes, each with its own token. Files often lie beside their index."""
+        same_server = [index for index in self.credentials if origin(index) == origin(url)]
+        nearest = max(same_server, key=lambda index: len(os.path.commonprefix([index, url])), default=None)  # noqa: RUF071
+        return self.credentials[nearest] if nearest else None
 
 
 def read_settings(env: Mapping[str, str] = os.environ) -> Settings:
     """Variables win over files, and uv's over pip's. Extra indexes of both are used."""
     pip, uv = _pip_files(env), _uv_files(env)
-    credentials: dict[Origin, tuple[str, str]] = {}
+    credentials: dict[str, tuple[str, str]] = {}
 
     def pip_value(key: str) -> str:
         return env.get(f"PIP_{key.upper().replace('-', '_')}") or pip.get(key, "")
@@ -54,14 +62,17 @@ def read_settings(env: Mapping[str, str] = os.environ) -> Settings:
             name, _, text = text.partition("=")
         if "://" not in text:
             return Path(text.removeprefix("file:")).expanduser().absolute().as_uri()
-        parts, variable = urlsplit(text), f"UV_INDEX_{name.upper().replace('-', '_')}"
+        parts, variable = urlsplit(text), f"UV_INDEX_{re.sub(r'[^0-9A-Z]', '_', name.upper())}"
         user = env.get(f"{variable}_USERNAME") or unquote(parts.username or "")
         password = env.get(f"{variable}_PASSWORD") or unquote(parts.password or "")
         if user or password:
-            credentials[origin(text)] = (user, password)
+            credentials[without_credentials(text)] = (user, password)
         return without_credentials(text)
 
-    listed = [(address(i["url"], i.get("name", "")), i) for i in uv.get("index", []) if not i.get("explicit")]
+    address(env.get("REPRORUN_CONDA_CHANNEL", ""))  # for a mirror's credentials
+    every = [(address(index.get("url", ""), index.get("name", "")), index) for index in uv.get("index", [])]
+    flat = [url for url, index in every if index.get("format") == "flat" and not index.get("explicit")]
+    listed = [(url, index) for url, index in every if url not in flat and not index.get("explicit")]
     default = (
         env.get("UV_DEFAULT_INDEX")
         or env.get("UV_INDEX_URL")
@@ -70,28 +81,40 @@ def read_settings(env: Mapping[str, str] = os.environ) -> Settings:
         or uv.get("index-url")
         or pip.get("index-url")
     )
-    extra = [
+    # A default that is explicit or flat still takes the public index's place.
+    public = "" if any(index.get("default") for _, index in every) else None
+    from_uv = [
         *f"{env.get('UV_INDEX', '')} {env.get('UV_EXTRA_INDEX_URL', '')}".split(),
         *(url for url, index in listed if not index.get("default")),
         *uv.get("extra-index-url", []),
-        *pip_value("extra-index-url").split(),
     ]
+    extra = [*from_uv, *pip_value("extra-index-url").split()]
+    merges = (env.get("UV_INDEX_STRATEGY") or uv.get("index-strategy", "")).startswith("unsafe")
     links = [
         *env.get("UV_FIND_LINKS", "").split(","),
+        *flat,
         *uv.get("find-links", []),
         *pip_value("find-links").split(),
     ]
     no_index = pip_value("no-index").lower() in _TRUE or uv.get("no-index")
-    bundles = (env.get("PIP_CERT"), env.get("SSL_CERT_FILE"), env.get("REQUESTS_CA_BUNDLE"), pip.get("cert"))
+    bundles = (
+        *map(env.get, ("PIP_CERT", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")),
+        pip.get("cert"),
+    )
     return Settings(
-        default="" if no_index else address(default) if default else None,
+        default="" if no_index else address(default) if default else public,
         extra=() if no_index else tuple(dict.fromkeys(map(address, extra))),
         find_links=tuple(dict.fromkeys(address(link) for link in links if link)),
+        first_match=() if merges else tuple(map(address, from_uv)),
         credentials=credentials,
         proxy=pip_value("proxy") or None,
         ca_bundle=next(filter(None, bundles), None),
         client_certificate=env.get("SSL_CLIENT_CERT") or pip_value("client-cert") or None,
-        trusted_hosts=(*pip_value("trusted-host").split(), *env.get("UV_INSECURE_HOST", "").split()),
+        trusted_hosts=(
+            *pip_value("trusted-host").split(),
+            *env.get("UV_INSECURE_HOST", "").split(),
+            *uv.get("allow-insecure-host", []),
+        ),
     )
 
 

@@ -202,11 +202,12 @@ class Catalog:
 def _dated(releases: list[Listed]) -> list[Listed]:
     """A release that only an index without dates has must not pass for an old one. It takes a neighbour's date."""
     dates = {each.version: each.day for each in releases if each.day}
-    if not dates or len(dates) == len(releases):
+    if not dates or not any(each.version.local or not each.day for each in releases):
         return releases
     dated, above = [], max(dates.values())
     for each in reversed(releases):
-        above = each.day or dates.get(Version(each.version.public)) or above
+        # A +cu111 build is as old as its plain release, whenever its index last copied it.
+        above = dates.get(Version(each.version.public)) or each.day or above
         dated.append(
             Listed(each.name, each.version, Release(each.release.version, above, each.release.files))
         )

@@ -1,6 +1,7 @@
 """Picks the engine."""
 
 import os
+import resource
 import sys
 from pathlib import Path
 
@@ -9,10 +10,12 @@ from reprorun.home import Home
 from reprorun.sandbox.engine import Engine
 
 ENGINES = ("docker", "bwrap")
+_OPEN_FILES = 10240
 
 
 def open_engine(name: str, home: Home) -> Engine:
     """`auto` is Docker when a daemon answers, and bubblewrap otherwise."""
+    _allow_open_files()
     if name == "docker":
         from reprorun.sandbox.docker import Docker
 
@@ -33,6 +36,14 @@ def open_engine(name: str, home: Home) -> Engine:
                 raise type(error)(f"{error}; or use --engine bwrap") from None
             problems[candidate] = error
     raise SetupError("no sandbox can be started. " + " ".join(f"{problems[name]}." for name in ENGINES))
+
+
+def _allow_open_files() -> None:
+    """macOS starts at 256, which parallel downloads and rattler's installer pass."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    if 0 <= soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _daemon_is_configured() -> bool:

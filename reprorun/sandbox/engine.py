@@ -28,6 +28,7 @@ class Capabilities:
     installs_apt: bool
     has_compiler: bool  # without any apt package
     limits_memory: bool  # in the kernel; otherwise the supervisor polls
+    hides_host_loopback: bool = True  # under --network; Docker Desktop forwards host.docker.internal to it
 
 
 @dataclass(frozen=True)

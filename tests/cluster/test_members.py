@@ -21,6 +21,7 @@ from tests.support import gpus
 )
 def test_which_addresses_a_cell_cannot_use(address, closed):
     assert is_closed_to_cells(address) is closed
+    assert is_closed_to_cells(address, hides_loopback=False) is address.startswith("tls")
 
 
 def test_a_wait_that_is_no_number(monkeypatch):

@@ -26,6 +26,8 @@ def test_format_1(tmp_path):
         "cp39",
         ["repro.py"],
     )
-    nights = [looking.night(run.id, home=tmp_path).cells[0] for run in (before, broke)]
+    nights = [
+        looking.night(looking.show(run.id, home=tmp_path), home=tmp_path).cells[0] for run in (before, broke)
+    ]
     assert [cell.bucket for cell in nights] == [None, "FAILED"]
     assert [(culprit.name, culprit.first_bad) for culprit in nights[1].culprits] == [("markupsafe", "2.1.0")]

@@ -1,5 +1,6 @@
 """The user's own index, proxy and certificates, and where their credentials may go."""
 
+import os
 import ssl
 import subprocess
 from pathlib import Path
@@ -146,3 +147,42 @@ def test_variables_win_over_files(write):
 )
 def test_a_files_version(name, filename, version):
     assert version_of(name, filename) == version
+
+
+def test_two_indexes_on_one_server_keep_their_own_logins():
+    env = {
+        "PIP_INDEX_URL": "https://a:1@example.org/one/simple",
+        "PIP_EXTRA_INDEX_URL": "https://b:2@example.org/two/simple",
+    }
+    settings = read_settings(env | {"PIP_CONFIG_FILE": os.devnull, "UV_NO_CONFIG": "1"})
+    places = (
+        "https://example.org/one/files/x.whl",
+        "https://example.org/two/simple/x/",
+        "https://example.com/one/",
+    )
+    assert [settings.login_for(url) for url in places] == [("a", "1"), ("b", "2"), None]
+
+
+def test_uvs_flat_and_explicit_indexes(write):
+    text = '[[index]]\nurl = "https://example.org/flat"\nformat = "flat"\n'
+    text += '[[index]]\nurl = "https://example.org/own"\nexplicit = true\ndefault = true\n'
+    settings = read_settings({"PIP_CONFIG_FILE": os.devnull, "UV_CONFIG_FILE": str(write("uv.toml", text))})
+    assert (settings.default, settings.extra, settings.find_links) == ("", (), ("https://example.org/flat",))
+
+
+def test_a_public_release_does_not_override_one_from_uvs_first_index(run_once, index, serve, monkeypatch):
+    own = serve()
+    own.wheel("lib", "1.0")
+    index.wheel("lib", "9.0")
+    monkeypatch.setenv("UV_INDEX", own.url)
+    assert run_once("import lib").packages == {"lib": "1.0"}
+
+
+def test_403_means_absent_only_from_a_bucket(run_once, index, serve, monkeypatch):
+    index.wheel("lib", "1.0")
+    extra = serve()
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", extra.url)
+    extra.fault = lambda handler: not handler.answer(403, b"wrong token")
+    assert "credentials" in run_once("import lib", "lib==1.0").reason
+    extra.fault = lambda handler: not handler.answer(403, b"<Error><Code>AccessDenied</Code></Error>")
+    assert run_once("import lib", "lib==1.0").outcome == "pass"

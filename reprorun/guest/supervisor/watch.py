@@ -52,7 +52,8 @@ class Watch:
             "status": self._status,
             "stopped": stopped,
             "seconds": seconds,
-            "kernel_kill": limits.kernel_kill(),
+            # With no cgroup of its own, any counters that it can see are somebody else's.
+            "kernel_kill": None if self._job["polled_memory"] else limits.kernel_kill(),
             "self_signalled": self._self_signalled if self._listener is not None else None,
             "hit_process_limit": stopped == "processes" or limits.hit_process_limit(),
             "tried_network": limits.tried_network(),

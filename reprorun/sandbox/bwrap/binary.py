@@ -1,5 +1,6 @@
 """Finds a bubblewrap that works here, or says how to get one."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -7,8 +8,9 @@ from pathlib import Path
 
 from reprorun import conda
 from reprorun.errors import SetupError
+from reprorun.guest.layout import USER_ID
 from reprorun.home import Home, digest
-from reprorun.sandbox.bwrap import mounts
+from reprorun.sandbox.bwrap import mounts, unprivileged
 
 _RECHECK_SECONDS = 3600
 
@@ -21,7 +23,8 @@ def find_bwrap(home: Home) -> str:
     if known and os.path.exists(known):
         return known
     path, complaint = system or "", _try(system) if system else ""
-    if not system or "Unknown option" in complaint:  # before 0.8 it has no --disable-userns
+    # Before 0.8 it has no --disable-userns, and Ubuntu's profile for it keeps root's cells from changing user.
+    if not system or "Unknown option" in complaint or "chown" in complaint:
         path = str(conda.host_program(home, "bubblewrap >=0.8", "bwrap"))
         complaint = _try(path)
     if complaint:
@@ -31,23 +34,20 @@ def find_bwrap(home: Home) -> str:
 
 
 def _try(bwrap: str) -> str:
-    command = [
-        bwrap,
-        *mounts.OWN_USERS,
-        *mounts.NAMESPACES,
-        *mounts.system(),
-        "--size",
-        "4096",
-        "--tmpfs",
-        "/tmp",
-        "/bin/true",
-    ]
-    try:
-        done = subprocess.run(
-            command, capture_output=True, text=True, env={}, stdin=subprocess.DEVNULL, check=False
-        )
-    except OSError as error:
-        return str(error)
+    """Starts a sandbox as this user's cells will be started. Returns its complaint, if it has one."""
+    command = [bwrap, *mounts.NAMESPACES, *mounts.system(), "--size", "4096", "--tmpfs", "/tmp"]
+    with contextlib.ExitStack() as cleanup:
+        try:
+            fds = [unprivileged.open_namespace()] if unprivileged.is_needed() else []
+            for fd in fds:
+                cleanup.callback(os.close, fd)
+            command += unprivileged.arguments(fds[0]) if fds else mounts.OWN_USERS
+            command += ["/bin/chown", str(USER_ID), "/tmp"]
+            done = subprocess.run(
+                command, capture_output=True, text=True, env={}, input="", pass_fds=fds, check=False
+            )
+        except OSError as error:
+            return str(error)
     return (" ".join(done.stderr.split()) or f"exit status {done.returncode}") if done.returncode else ""
 
 

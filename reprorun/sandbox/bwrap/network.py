@@ -6,6 +6,8 @@ import json
 import os
 import shutil
 import subprocess
+import time
+from pathlib import Path
 
 from reprorun import conda
 from reprorun.errors import SetupError
@@ -30,6 +32,9 @@ class Slirp(contextlib.ExitStack):
             pid = json.loads(info.read() or "{}").get("child-pid")
         if pid is None:
             return  # bwrap failed, and its own complaint is the one to show
+        # bwrap reports before it sets its loopback up, and dies if slirp4netns has done that first.
+        while "127.0.0.1" not in Path(f"/proc/{pid}/net/fib_trie").read_text():
+            time.sleep(0.002)
         network = os.open(f"/proc/{pid}/ns/net", os.O_RDONLY)
         # The sandbox moves on into a nested user namespace, so ask the kernel which one owns its network.
         owner = fcntl.ioctl(network, _NS_GET_USERNS)

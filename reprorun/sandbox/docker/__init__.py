@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 import threading
 from typing import Any
 
@@ -44,6 +45,7 @@ class Docker:
             if info["OSType"] != "linux":
                 raise SetupError("Docker is set to Windows containers; switch it to Linux containers")
             self._is_podman = "BuildahVersion" in info
+            self._unified_cgroups = info.get("CgroupVersion") == "2"
             self._remove_abandoned()
             self._api.create_volume(self._volume, labels={_HOME_LABEL: home.id})
         daemon = digest(self._api.base_url, info["Name"], info["DockerRootDir"], info["KernelVersion"])
@@ -56,6 +58,7 @@ class Docker:
             installs_apt=True,
             has_compiler=False,
             limits_memory=bool(info["MemoryLimit"]),
+            hides_host_loopback=sys.platform == "linux" and "Desktop" not in info["OperatingSystem"],
         )
         self._limits_processes = bool(info.get("PidsLimit"))
 
@@ -131,6 +134,8 @@ class Docker:
             network_mode="bridge" if launch.network else "none",
             device_requests=nvidia.device_requests(launch.device),
             init=False,
+            # The supervisor reads the cell's own counters, and the daemon's default may be the host's view.
+            cgroupns="private" if self._unified_cgroups else None,
             log_config={"type": "none"},  # type: ignore[arg-type]
             mem_limit=launch.memory if limited else None,
             memswap_limit=launch.memory if limited else None,

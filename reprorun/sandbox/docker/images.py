@@ -45,13 +45,19 @@ class Images:
             return None
         return found
 
-    def _pull(self, name: str) -> str:
+    def _pull(self, name: str, login: dict[str, str] | None = None) -> str:
         try:
             errors = [
-                step["error"] for step in self._api.pull(name, stream=True, decode=True) if "error" in step
+                step["error"]
+                for step in self._api.pull(name, auth_config=login, stream=True, decode=True)
+                if "error" in step
             ]
         except docker.errors.APIError as error:
             errors = [str(error.explanation)]
+        except docker.errors.DockerException:  # a credential helper that is not on the PATH, as under cron
+            if login is not None:
+                raise
+            return self._pull(name, login={})
         if found := self._find(name):
             return found
         fix = "set REPRORUN_BASE_IMAGE to a Debian image that the daemon can get"

@@ -173,8 +173,8 @@ def _is_statement(text: str, words: set[str]) -> bool:
     match tree.body[0]:
         case ast.Expr(ast.Constant(str())):
             return line.startswith(('"""', "'''"))
-        case ast.Expr(ast.BinOp(ast.Constant(1), ast.Div() | ast.FloorDiv(), ast.Constant(0))):
-            return True  # the usual way to raise on purpose
+        case ast.Expr(value) if _works_on_a_literal(value, line):
+            return True
         case ast.Expr(ast.Call(ast.Name(name))):
             return (name in words or name not in _PRINTED) and not line.startswith(f"{name} ")
         case ast.Expr(value):
@@ -190,6 +190,18 @@ def _is_statement(text: str, words: set[str]) -> bool:
         case ast.AnnAssign(value=None):
             return False
     return True
+
+
+def _works_on_a_literal(value: ast.expr, line: str) -> bool:
+    """Printed output is a value. `{}["key"]` and `1 + "a"` are not, though `2024-12-10` and `3/10` are."""
+    literal = ast.Constant | ast.JoinedStr | ast.List | ast.Tuple | ast.Dict | ast.Set
+    match value:
+        case ast.BinOp(left):
+            spaced = bool(re.search(r" (?:[-+*/%@|&^]|\*\*|//|<<|>>) |^1//?0$", line))
+            return spaced and (isinstance(left, literal) or _works_on_a_literal(left, line))
+        case ast.Subscript(inner) | ast.Call(ast.Attribute(inner)):
+            return isinstance(inner, literal) or _works_on_a_literal(inner, line)
+    return False
 
 
 def _next_text(lines: Sequence[str], start: int, end: int) -> int:

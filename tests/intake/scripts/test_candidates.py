@@ -209,3 +209,18 @@ def test_data_and_strings_keep_what_logs_lose():
 
 def test_transcript_in_newer_syntax_still_echoes():
     assert script('>>> f"{"a"}"\n>>> import os\n').endswith('displayhook(f"{"a"}")\nimport os\n')
+
+
+@pytest.mark.parametrize(
+    ("last", "is_code"),
+    [
+        *(
+            (line, True)
+            for line in ("1/0", '1 + "a"', '{}["key"]', '"a".encode("x")', "[1, 2][5]", "10 ** 99 / 0.0")
+        ),
+        *((line, False) for line in ("2024-12-10", "3/10", "[1, 2]", "(1+2j)", "42")),
+    ],
+)
+def test_a_closing_expression_of_literals_is_code_unless_it_is_a_printed_value(last, is_code):
+    (script,) = read_report(f"```python\nimport os\nprint(os.sep)\n{last}\n```\n").files.values()
+    assert script.rstrip().endswith(last) is is_code

@@ -23,7 +23,7 @@ from reprorun.model.cell import Options
 from reprorun.model.task import Finished, Task
 
 _LETTERS = 32  # on the scheduler; beyond them, workers wait for the client
-_PAUSES = 0.002, 0.05  # between looks at the queue; a blocking read would log each timeout on the scheduler
+_PAUSES = 0.01, 0.1  # between looks at the queue; a blocking read would log each timeout on the scheduler
 _CHECK_SECONDS = 0.5
 _MOST_LOSSES = 3
 _END_SECONDS = 60
@@ -74,7 +74,7 @@ class Dispatch:
                 yield from self._read(letter)
             for name, reason in failures.items():
                 yield from self._give_up(self._flights[name], reason)
-            pause = _PAUSES[0] if letters else min(1.2 * pause, _PAUSES[1])
+            pause = _PAUSES[0] if letters else min(1.5 * pause, _PAUSES[1])
             time.sleep(pause)
 
     def _launch(self, tasks: list[Task]) -> None:

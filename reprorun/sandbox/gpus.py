@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import re
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from reprorun.errors import CancelledError, SetupError
 from reprorun.model.lock import Gpu
 from reprorun.once import Once
 
-QUERY = ("nvidia-smi", "--query", "--xml-format")
+QUERY = ("nvidia-smi", "-q", "-x")
 # Not TMPDIR, which differs between users and between a batch system's jobs.
 _LOCKS = "/tmp/reprorun-gpu-"
 _POLL_SECONDS = 0.05
@@ -99,7 +100,13 @@ def read_devices(answer: str) -> list[Device]:
         log = ElementTree.fromstring(answer[max(0, answer.find("<?xml")) :])
     except ElementTree.ParseError:
         raise SetupError(f"nvidia-smi finds none ({' '.join(answer.split())[:200]})") from None
-    driver, cuda = log.findtext("driver_version", ""), log.findtext("cuda_version", "")
+
+    def version(*names: str) -> str:
+        """Newer drivers use the first name, and add a remark to the second."""
+        found = re.search(r"\d+(\.\d+)+", " ".join(log.findtext(name, "") for name in names))
+        return found[0] if found else "unknown"
+
+    driver, cuda = version("kmd_version", "driver_version"), version("cuda_umd_version", "cuda_version")
     return [
         Device(
             Gpu(gpu.findtext("product_name", ""), driver, cuda, gpu.findtext("uuid", "")),

@@ -100,7 +100,11 @@ def _system(failure: Failure) -> str | None:
         return f"{with_docker}add it with --apt {package}"
 
     if re.search(r"no NVIDIA driver|libcuda\.so.*cannot open|No CUDA GPUs|cudaErrorInsufficientDriver", text):
-        return None if failure.case.options.gpus else "the script needs a GPU; pass one through with --gpus"
+        if not failure.case.options.gpus:
+            return "the script needs a GPU; pass one through with --gpus"
+        if failure.reported or "CUDA_VISIBLE_DEVICES" in failure.case.cell.env:
+            return None
+        return "CUDA could not use the cell's one GPU; check that the driver is new enough for these packages"
     library = re.search(r"([\w.+-]+\.so[\d.]*): cannot open shared object file", text)
     # An installed package's own library that is missing is that package's bug.
     if library and not re.search(r"-[0-9a-f]{8}[.-]", library[1]) and not _is_bundled(failure, library[1]):

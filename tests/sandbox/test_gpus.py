@@ -77,6 +77,19 @@ def test_a_split_device_is_left_out():
         usable(devices[:1], {})
 
 
+def test_a_newer_drivers_names_for_its_versions():
+    newer = "<kmd_version>610.43.03</kmd_version><cuda_version>13.3 [Deprecated; gone in 14.0]</cuda_version>"
+    (device,) = read_devices(f"<nvidia_smi_log>{newer}<gpu/></nvidia_smi_log>")
+    assert (device.gpu.driver, device.gpu.cuda) == ("610.43.03", "13.3")
+
+
+def test_a_device_that_cuda_cannot_use_is_not_the_scripts_failure(bwrap, driver, write):
+    script = write("repro.py", "raise RuntimeError('No CUDA GPUs are available')")
+    env = {"CUDA_VISIBLE_DEVICES": [None, ""]}
+    cells = reprorun.matrix(script, py="3.12", engine=bwrap, gpus=True, env=env).cells
+    assert [cell.outcome for cell in cells] == ["setup-error", "fail"]
+
+
 def test_a_broken_driver_is_quoted():
     with pytest.raises(SetupError, match="version mismatch"):
         read_devices("Failed to initialize NVML: Driver/library version mismatch\n")

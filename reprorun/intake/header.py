@@ -1,7 +1,9 @@
 """A script's inline metadata (PEP 723)."""
 
 from dataclasses import replace
+from datetime import date
 from itertools import takewhile
+from typing import Any
 
 from reprorun.errors import InputError
 from reprorun.intake.reqfile import read_requirement_lines
@@ -35,4 +37,15 @@ def read_header(name: str, source: str) -> tuple[Freeze, str | None] | None:
         raise InputError(
             f"the script header of {name} has an unreadable dependency: {freeze.unread[0].text!r}"
         )
-    return replace(freeze, kind="request"), python
+    return replace(freeze, kind="request", as_of=_exclude_newer(name, table)), python
+
+
+def _exclude_newer(name: str, table: dict[str, Any]) -> date | None:
+    """uv's way of saying when a script's dependencies were resolved."""
+    try:
+        given = table.get("tool", {}).get("uv", {}).get("exclude-newer")
+        return date.fromisoformat(str(given)[:10]) if given else None
+    except (AttributeError, ValueError):
+        raise InputError(
+            f"exclude-newer in the script header of {name} is not a date like 2023-10-16"
+        ) from None

@@ -23,7 +23,7 @@ class Exit:
     self_signalled: bool | None = None  # the cell sent its script KILL, TERM or HUP; None when unknown
     hit_process_limit: bool = False
     disk_full: bool = False
-    tried_network: bool = False
+    tried_network: bool | None = False  # None when the kernel does not count
     seconds: float = 0
     stdout: Output = Output()
     stderr: Output = Output()

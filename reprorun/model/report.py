@@ -1,7 +1,7 @@
 """What a bug report says, before anything is looked up or run."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 Origin = Literal[
@@ -59,6 +59,7 @@ class Freeze:
     indexes: tuple[str, ...] = ()  # its own --index-url and --extra-index-url
     find_links: tuple[str, ...] = ()
     unread: tuple[UnreadLine, ...] = ()
+    as_of: date | None = None  # the day on which it says that it was resolved
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,18 @@ _DISTRIBUTION = "it is a package of the reporter's Linux distribution"
 # Built against MKL by conda; the index's builds would drag in another BLAS than numpy's wheels use.
 _CONDA_ONLY = ("mkl-fft", "mkl-random", "mkl-service")
 
+_AMBIGUOUS = (
+    "mamba",
+    "distro-info",
+    "dbus-python",
+    "systemd-python",
+    "sos",
+    "louis",
+    "rpm",
+    "selinux",
+    "xkit",
+)
+
 _NAMES = {name: reason for reason, names in _KINDS.items() for name in names.split() if "*" not in name}
 _PATTERNS = {name: reason for reason, names in _KINDS.items() for name in names.split() if "*" in name}
 
@@ -39,6 +51,10 @@ def exclusion(name: str) -> str | None:
 def excluded(entries: tuple[Entry, ...]) -> dict[str, str]:
     """Why each of a freeze's entries that cannot belong in a cell is dropped."""
     reasons = {entry.name: reason for entry in entries if (reason := exclusion(entry.name))}
+    # These are also the names of unrelated projects, so it takes a second sign.
+    certain = {why for name, why in reasons.items() if name not in _AMBIGUOUS}
+    conda_built = {entry.name for entry in entries if entry.origin == "conda"}
+    reasons = {name: why for name, why in reasons.items() if why in certain or name in conda_built}
     from_distribution = any(why == _DISTRIBUTION and name != "pkg-resources" for name, why in reasons.items())
     for entry in entries:
         if entry.name in _WITH_A_DISTRIBUTION and from_distribution:

@@ -9,8 +9,9 @@ from packaging.version import Version
 from reprorun.model.lock import Package
 from reprorun.planning.catalog import Catalog, Listed, name_of
 from reprorun.planning.draft import Choice, Draft
+from reprorun.planning.target import parse_version
 
-_MAX_CANDIDATES = 40
+_BATCH = 16
 
 
 def _admits(requirement: Requirement, version: Version | str) -> bool:
@@ -77,16 +78,21 @@ class Lockstep:
     def _move_parent(self, parent: Choice, requirement: Requirement, child: Choice) -> bool:
         if not _is_lock(requirement) or child.listed is None:
             return False
-        possible = [child.listed.version, *(listed.version for listed, _ in self._options(child))]
-        options = list(islice(self._options(parent), _MAX_CANDIDATES))
-        self._catalog.each(lambda option: self._catalog.requirements(option[1]), options)
-        # One that takes the child as it now is, if there is one; else one whose child can be had too.
-        for versions in (possible[:1], possible):
-            for listed, package in options:
-                asked = [r for r in self._catalog.requirements(package) if name_of(r) == child.package.name]
-                if asked and any(all(_admits(r, version) for r in asked) for version in versions):
+        now = child.listed.version
+        possible = [now, *(listed.version for listed, _ in self._options(child))]
+        # The parent follows in the direction that its child went.
+        bounds = filter(None, (parse_version(each.version.rstrip(".*")) for each in requirement.specifier))
+        upwards = now >= min(bounds, default=now)
+        assert parent.listed
+        start = parent.listed.version
+        options = (option for option in self._options(parent) if (option[0].version > start) == upwards)
+        while batch := list(islice(options, _BATCH)):
+            self._catalog.each(lambda option: self._catalog.requirements(option[1]), batch)
+            for option in batch:
+                asked = [r for r in self._catalog.requirements(option[1]) if name_of(r) == child.package.name]
+                if asked and any(all(_admits(r, version) for r in asked) for version in possible):
                     reason = f"it is locked to {_asks(requirement)}, which is {child.package.version} here"
-                    self._move(parent, listed, package, reason)
+                    self._move(parent, *option, reason)
                     return True
         return False
 

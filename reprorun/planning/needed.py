@@ -22,6 +22,7 @@ def keep_only_needed(
         for name, choice in choices.items()
         if choice.fixed
         or name in names
+        or ("pytest" in names and name.startswith("pytest-"))  # plugins act without being imported
         or tops.intersection(catalog.modules(choice.package))
         or (choice.package.is_source and any(normalise(top) in _stems(name) for top in tops))
     ]

@@ -48,7 +48,7 @@ class _Planner:
         self._freeze = question.needs.freeze
         self._is_request = self._freeze.kind == "request"
         self._now = stamp(datetime.now(UTC))
-        as_of = self._needs.as_of
+        as_of = self._needs.as_of or (None if self._needs.latest else self._freeze.as_of)
         self._as_of = f"{as_of.isoformat()}T23:59:59" if as_of else None
         self._floats = False
 

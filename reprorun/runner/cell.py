@@ -1,6 +1,7 @@
 """Takes one cell from its needs to its verdict."""
 
 import contextlib
+import re
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
@@ -51,7 +52,8 @@ def script_job(task: Task, memory: int, *, keep: bool = True) -> Job:
     }
     files |= {f"{RUN}/{name}": text.encode() for name, text in requests.items() if text}
     if command[1:3] == ("-m", "pytest"):
-        command = (*command[:3], "-p", PROBE, *command[3:])
+        # Uncaptured, or a crash would lose what was printed before it, and --expect would see nothing.
+        command = (*command[:3], "-p", PROBE, "--capture=no", *command[3:])
     return Job(
         (*command, *options.args),
         SCRIPT_ENVIRONMENT | task.cell.env,
@@ -153,7 +155,11 @@ class CellRun:
             result, notes = self._run_once(keep=True)
             assert self._prepared
             before = self._prepared
-            wider = tuple(sorted({*reached, *notes.missed[:5000]}))
+            # A program or a distribution is looked for in other ways than imports, and named in the reason.
+            wanted = re.findall(
+                r"the (?:program|script needs) ([\w.-]+)(?: is missing|, which)", result.reason or ""
+            )
+            wider = tuple(sorted({*reached, *notes.missed[:5000], *wanted}))
             if wider == reached:
                 return result
             self._prepare(reached := wider)

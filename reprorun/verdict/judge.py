@@ -10,7 +10,8 @@ from reprorun.model.exit import Exit
 from reprorun.model.result import CellResult, Outcome
 from reprorun.verdict import signature, stacks, symptoms
 from reprorun.verdict.case import Case
-from reprorun.verdict.notes import Notes, Raised
+from reprorun.verdict.context import with_context
+from reprorun.verdict.notes import Chain, Notes
 
 _CRASHES: dict[int, Outcome] = {11: "segfault", 6: "abort"}
 _DUMPS: dict[str, Outcome] = {"Segmentation fault": "segfault", "Aborted": "abort"}
@@ -35,33 +36,39 @@ def judge(blank: CellResult, case: Case, ended: Exit, notes: Notes) -> CellResul
         return replace(result, outcome="setup-error", reason=reason)
     assert status is not None
     crash, traceback = stacks.last_crash(stderr), stacks.last_traceback(stderr) if status else None
-    outcome = _outcome(ended, crash)
-    chain = (
-        (notes.chain or stacks.parse_traceback(traceback or "")) if outcome == "fail" or status == -2 else ()
-    )
-    timed_out = ended.stopped == "timeout"
+    outcome, timed_out = _outcome(ended), ended.stopped == "timeout"
     result = replace(
         result,
         outcome=outcome,
         exit_code=None if timed_out else 128 - status if status < 0 else status,
         signal=_signal_name(-status) if status < 0 and not timed_out else None,
-        error=chain[0].type if chain else None,
-        stack=_stack(outcome, ended, crash, traceback if chain else None),
     )
     if outcome == "pass":
         result = _checked(result, case, ended, notes)
-    result = _compared_with_report(result, case, ended, chain, crash)
-    if result.outcome not in ("pass", "wrong", "oom", "setup-error"):
-        if reason := _our_doing(case, ended, chain, bool(result.reproduced)):
-            result = replace(result, outcome="setup-error", reason=reason, reproduced=None, symptoms={})
-        else:
-            result = replace(result, signature=_signature(result, case, chain, crash))
-    elif outcome == "oom":
-        result = replace(result, signature="out of memory")
+    chains = _exceptions(notes, traceback) if outcome == "fail" or status == -signal.SIGINT else []
+    # Of several failed tests, the first that is not our doing stands for the run.
+    readings = [(_blamed(result, case, ended, each, crash, notes), each) for each in chains or [()]]
+    result, chain = next((reading for reading in readings if reading[0].failed), readings[0])
+    result = replace(result, stack=_stack(outcome, ended, crash, traceback if chain else None))
     frames = [frame for raised in chain for frame in reversed(raised.frames)]
-    return _with_context(
+    return with_context(
         result, case, ended, notes, frames or list(reversed(crash.frames if crash else ())), crash
     )
+
+
+def _blamed(
+    result: CellResult, case: Case, ended: Exit, chain: Chain, crash: stacks.Crash | None, notes: Notes
+) -> CellResult:
+    result = _compared_with_report(
+        replace(result, error=chain[0].type if chain else None), case, ended, chain, crash
+    )
+    if result.outcome in ("pass", "wrong", "setup-error"):
+        return result
+    if result.outcome == "oom":
+        return replace(result, signature="out of memory")
+    if reason := _our_doing(result, case, ended, chain, notes):
+        return replace(result, outcome="setup-error", reason=reason, reproduced=None, symptoms={})
+    return replace(result, signature=_signature(result, case, chain, crash))
 
 
 def _signal_name(number: int) -> str:
@@ -85,7 +92,7 @@ def _killed_from_outside(ended: Exit) -> str | None:
     return None
 
 
-def _outcome(ended: Exit, crash: stacks.Crash | None) -> Outcome:
+def _outcome(ended: Exit) -> Outcome:
     status = ended.status or 0
     if status == 0 and not ended.stopped:
         return "pass"
@@ -96,7 +103,7 @@ def _outcome(ended: Exit, crash: stacks.Crash | None) -> Outcome:
     if status < 0:
         return _CRASHES.get(-status, "signal")
     # A shell passes a child's signal on as 128 + N. sys.exit(child.returncode) gives 256 - N.
-    return _CRASHES.get(status - 128) or (_CRASHES.get(256 - status) if crash else None) or "fail"
+    return _CRASHES.get(status - 128) or _CRASHES.get(256 - status) or "fail"
 
 
 def _stack(outcome: Outcome, ended: Exit, crash: stacks.Crash | None, traceback: str | None) -> str | None:
@@ -123,7 +130,7 @@ def _checked(result: CellResult, case: Case, ended: Exit, notes: Notes) -> CellR
 
 
 def _compared_with_report(
-    result: CellResult, case: Case, ended: Exit, chain: Sequence[Raised], crash: stacks.Crash | None
+    result: CellResult, case: Case, ended: Exit, chain: Chain, crash: stacks.Crash | None
 ) -> CellResult:
     if result.outcome == "setup-error":
         return result
@@ -137,20 +144,30 @@ def _compared_with_report(
     )
 
 
-def _our_doing(case: Case, ended: Exit, chain: Sequence[Raised], reported: bool) -> str | None:
+def _our_doing(result: CellResult, case: Case, ended: Exit, chain: Chain, notes: Notes) -> str | None:
     from reprorun.verdict.ours import Failure, our_doing
 
-    if case.uses_pytest and not chain and ended.status in _PYTEST_MISUSE:
-        return (
-            our_doing(Failure(case, ended, chain, reported))
-            or f"{_PYTEST_MISUSE[ended.status]}; see its output"
-        )
-    return our_doing(Failure(case, ended, chain, reported))
+    reason = our_doing(Failure(case, ended, result.outcome, chain, notes.child, bool(result.reproduced)))
+    if reason is None and case.uses_pytest and not chain and ended.status in _PYTEST_MISUSE:
+        return f"{_PYTEST_MISUSE[ended.status]}; see its output"
+    return reason
 
 
-def _signature(
-    result: CellResult, case: Case, chain: Sequence[Raised], crash: stacks.Crash | None
-) -> str | None:
+def _exceptions(notes: Notes, traceback: str | None) -> list[Chain]:
+    """What the run died of: one for each failed test, or else its own, or what it printed last before it exited."""
+    printed = stacks.parse_traceback(traceback or "")
+    if notes.chains or not printed:
+        return notes.chains
+    if notes.child and notes.child[0].type == printed[0].type:
+        return [notes.child]  # a wrapper that passed its child's failure on
+    # A traceback that was handled and printed, with another complaint after it, is not the failure.
+    went_on = (
+        notes.loaded and "\n" in printed[0].message and not re.search(r"(?m)^FAILED \(", traceback or "")
+    )
+    return [] if went_on else [printed]
+
+
+def _signature(result: CellResult, case: Case, chain: Chain, crash: stacks.Crash | None) -> str | None:
     if chain:
         return signature.of_exception(chain, case.repro.files)
     if result.outcome == "timeout":
@@ -158,62 +175,6 @@ def _signature(
     if result.outcome == "fail":
         return signature.of_bare_exit(result.exit_code or 0, result.stderr)
     return signature.of_crash(result.outcome, result.signal, crash)
-
-
-def _with_context(
-    result: CellResult,
-    case: Case,
-    ended: Exit,
-    notes: Notes,
-    frames: Sequence[tuple[str, str, int]],
-    crash: stacks.Crash | None,
-) -> CellResult:
-    """Adds the packages that took part, and what a reader should know before trusting the verdict."""
-    by_module: dict[str, list[str]] = {}
-    for root, names in ended.owners.items():
-        by_module.setdefault(root.partition(".")[0], []).extend(names)
-    # Cython's frames carry paths that begin at their package.
-    tops = (re.split(r"[/.]", file.rpartition("/site-packages/")[2], maxsplit=1)[0] for file, _, _ in frames)
-    on_stack = [name for top in tops for name in by_module.get(top, ())]
-    imported = [
-        name for each in case.repro.imports for name in by_module.get(each.module.partition(".")[0], ())
-    ]
-    loaded = {name for module in notes.loaded for name in by_module.get(module, ())}
-    remarks = [*result.notes, *notes.remarks[:5]]
-    if result.failed:
-        remarks += [
-            f"The failure is inside {drift.name}, which moved from {drift.wanted} to {drift.installed}: "
-            "it is possibly due to the move."
-            for drift in case.lock.drift
-            if drift.kind == "moved"
-            and drift.name in (on_stack or imported)
-            and drift.name not in case.cell.needs.latest
-        ]
-    if result.failed and ended.tried_network and not case.options.network:
-        remarks.append("The script tried to use the network, which is off; --network allows it.")
-    if result.outcome == "oom":
-        remarks.append(f"The limit was {case.memory >> 20} MiB; --memory raises it.")
-    elif ended.kernel_kill and result.outcome != "setup-error":
-        remarks.append("One of the script's processes was killed for lack of memory.")
-    if (crash and (ended.status or 0) >= 0) or (crash and ended.stopped):
-        remarks.append(f"A child process crashed: {crash.cause}.")
-    elif "Unexpected segmentation fault encountered in worker" in result.stderr:  # PyTorch's own handler
-        remarks.append("A child process crashed: Segmentation fault in a data loader's worker.")
-    if ended.unkept:
-        remarks.append(f"--keep left out {ended.unkept} links, special files or files past its limits.")
-    if result.reproduced is False and (elsewhere := _other_platform(case, result)):
-        remarks.append(f"The report comes from {elsewhere}, so the bug may not show here.")
-    involved = tuple(dict.fromkeys(on_stack + imported))
-    return replace(
-        result, involved=involved, loaded=tuple(sorted(loaded | set(involved))), notes=tuple(remarks)
-    )
-
-
-def _other_platform(case: Case, result: CellResult) -> str | None:
-    system, machine = case.repro.system, case.repro.machine
-    here = result.platform.architecture if result.platform else machine
-    differs = system not in (None, "Linux") or machine not in (None, here)
-    return " on ".join(filter(None, (system, machine))) if differs else None
 
 
 def combine(repeats: Sequence[CellResult]) -> CellResult:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 _MAX_LINE = 1 << 20
+_MAX_CHAINS = 20
 
 
 @dataclass(frozen=True)
@@ -13,11 +14,16 @@ class Raised:
     type: str
     message: str = ""
     frames: tuple[tuple[str, str, int], ...] = ()  # file, function and line; the innermost is last
+    output: str = ""  # the end of what a failed subprocess wrote, when that was captured
+
+
+Chain = tuple[Raised, ...]  # an uncaught exception, then its causes
 
 
 @dataclass
 class Notes:
-    chain: tuple[Raised, ...] = ()  # the uncaught exception, then its causes
+    chains: list[Chain] = field(default_factory=list)  # under pytest, one for each failed test
+    child: Chain = ()  # the last that ended a Python child
     check: str | None = None  # "true", "false", or what evaluating it raised
     loaded: tuple[str, ...] = ()
     uncompiled: list[str] = field(default_factory=list)
@@ -37,8 +43,10 @@ def read_notes(text: str) -> Notes:
             kind, value = ast.literal_eval(line[:_MAX_LINE])
             if kind in lists:
                 lists[kind].append(msgspec.convert(value, str))
-            elif kind == "exception":  # pytest notes each failed test; the first one stands for the run
-                notes.chain = notes.chain or msgspec.convert(value, tuple[Raised, ...])
+            elif kind == "exception" and value and len(notes.chains) < _MAX_CHAINS:
+                notes.chains.append(msgspec.convert(value, Chain))
+            elif kind == "child":
+                notes.child = msgspec.convert(value, Chain)
             elif kind == "check":
                 notes.check = msgspec.convert(value, str)
             elif kind == "loaded":

@@ -33,6 +33,12 @@ def mask(message: str) -> str:
     text = " ".join(lines[: 2 if lines and lines[0].endswith(":") else 1])[: 4 * _LONGEST]
     for pattern, replacement in _VOLATILE:
         text = re.sub(pattern, replacement, text)
+    # A set of strings prints in another order on each run.
+    text = re.sub(
+        r"\{('[^'{}]*'(?:, '[^'{}]*')+)\}",
+        lambda found: f"{{{', '.join(sorted(found[1].split(', ')))}}}",
+        text,
+    )
     return " ".join(text.split())[:_LONGEST]
 
 

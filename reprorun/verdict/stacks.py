@@ -52,6 +52,16 @@ def parse_traceback(text: str) -> tuple[Raised, ...]:
     return tuple(reversed(chain))
 
 
+def thread_exception(stderr: str) -> Raised | None:
+    start = stderr.find("Exception in thread ")
+    chain = (
+        parse_traceback(stderr[start : start + 20_000].split("\nException in thread ")[0])
+        if start >= 0
+        else ()
+    )
+    return chain[-1] if chain else None
+
+
 def last_crash(stderr: str) -> Crash | None:
     start = stderr.rfind(_FATAL)
     if start < 0:
@@ -105,9 +115,9 @@ def _repeats(lines: list[str], at: int, size: int) -> int:
 
 
 def find_warnings(text: str) -> tuple[str, ...]:
-    if "Warning" not in text and "Deprecat" not in text:
+    """A category is known by its name, or by the indented line of source that follows it."""
+    if ":" not in text:
         return ()
-    found = re.findall(r":\d+: (\w{0,80}(?:Warning|Deprecation)\w{0,40}): \s{0,40}(.*)", text)
-    return tuple(dict.fromkeys(f"{category}: {message.strip()}" for category, message in found))[
-        :_MAX_WARNINGS
-    ]
+    pattern = r":\d+: (\w{0,80}(?:Warning|Deprecation)\w{0,40}|[A-Z]\w{0,80}(?=: .{0,999}\n  \S.*warn)): \s{0,40}(.*)"
+    found = (f"{category}: {message.strip()}" for category, message in re.findall(pattern, text))
+    return tuple(dict.fromkeys(found))[:_MAX_WARNINGS]

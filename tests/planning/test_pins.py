@@ -143,3 +143,17 @@ def test_a_version_typed_short_means_its_series(plan, index):
         index.wheel("numpy", version, day=day)
     index.wheel("pandas", "2.2.1", day="2024-03-01")
     assert plan("Versions: numpy 1.26, pandas 2.2.1").departures == {"numpy": ("inferred", "1.26.4")}
+
+
+def test_a_locked_package_follows_however_far_it_must(plan, index):
+    for number in range(1, 60):
+        python = "cp312" if number == 59 else "cp38"
+        index.wheel("core", f"{number}.0", tag=f"{python}-{python}-{LINUX}", size=LARGE)
+        index.wheel("front", f"{number}.0", requires=[f"core=={number}.0"])
+    assert plan("core==9.0\nfront==9.0").packages == {"core": "59.0", "front": "59.0"}
+
+
+def test_an_ambiguous_name_is_dropped_only_beside_conda(plan, index):
+    index.wheel("mamba", "1.0")
+    assert plan("mamba==1.0").packages == {"mamba": "1.0"}
+    assert plan("mamba==1.0\nconda==4.0").packages == {}

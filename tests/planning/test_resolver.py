@@ -117,3 +117,9 @@ def test_a_release_from_an_index_without_dates_does_not_pass_for_old(plan, index
     planned = plan("app==1.0")
     assert planned.packages == {"app": "1.0", "lib": "2.0", "private": "1.0"}
     assert "gives no dates" in planned.why["private"]
+
+
+def test_a_headers_exclude_newer_is_its_date(plan, yearly):
+    yearly("lib")
+    script = '# /// script\n# dependencies = ["lib"]\n# [tool.uv]\n# exclude-newer = "2022-06-01T00:00:00Z"\n# ///\n'
+    assert plan(None, script).packages == {"lib": "2.0"}

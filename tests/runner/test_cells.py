@@ -86,3 +86,11 @@ def test_only_needed_follows_imports_made_while_running(run, index):
     assert (cell.outcome, cell.stdout) == ("pass", "fast\n")
     assert set(cell.packages) == set(index.projects) - {"unused"}
     assert [(drift.name, drift.kind) for drift in cell.drift] == [("unused", "dropped")]
+
+
+def test_only_needed_adds_a_program_of_the_freeze(run_once, index):
+    index.wheel("tool", "1.0", files={"inner.py": "main = print"}, scripts={"tool": "inner:main"})
+    assert (
+        run_once("import subprocess\nsubprocess.run(['tool'])", "tool==1.0", only_needed=True).outcome
+        == "pass"
+    )

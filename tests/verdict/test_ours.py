@@ -112,3 +112,53 @@ def test_a_failure_inside_a_moved_package_is_flagged(run_once, index):
     cell = run_once("import lib", "lib==2.0")
     assert cell.outcome == "fail"
     assert any("possibly due to the move" in note for note in cell.notes)
+
+
+@pytest.mark.parametrize(
+    ("call", "advice"),
+    [
+        ("[sys.executable, 'helper.py']", "--file helper.py"),
+        ("[sys.executable, '-c', 'import gone']", "gone, which was dropped"),
+        ("[sys.executable, '-c', 'import gone'], capture_output=True", "gone, which was dropped"),
+        ("[sys.executable, '-m', 'pip'], capture_output=True", "--with pip"),
+        ("'no-such-tool --version', shell=True", "--apt no-such-tool"),
+        ("[sys.executable, '-c', '1 / 0']", None),
+    ],
+)
+def test_a_child_that_trips_over_our_rebuild(run_once, index, write, call, advice):
+    write("helper.py")
+    cell = run_once(f"import subprocess, sys\nsubprocess.run({call}, check=True)", "gone==1.0")
+    assert advice in cell.reason if advice else cell.outcome == "fail"
+
+
+@pytest.mark.parametrize(
+    ("script", "outcome"),
+    [
+        ("raise KeyError('column not found in rows.csv')", "fail"),
+        ("assert False, 'expected Read-only file system'", "fail"),
+        ("import socket\nraise socket.gaierror(-2, 'Name or service not known')", "fail"),
+        ("import ctypes\nctypes.CDLL('./build/libmine.so')", "fail"),
+        (
+            "import ctypes, sys\nprint('libcudart.so.11: cannot open shared object file', file=sys.stderr)\n"
+            "ctypes.string_at(0)",
+            "segfault",
+        ),
+        ("input()", "setup-error"),
+        ("import sqlite3\nsqlite3.connect('rows.csv').execute('select * from t')", "setup-error"),
+        ("try:\n    import helper\nexcept ImportError:\n    exit(1)", "setup-error"),
+    ],
+)
+def test_words_alone_are_no_evidence(run_once, write, script, outcome):
+    write("rows.csv")
+    write("helper.py")
+    assert run_once(script).outcome == outcome
+
+
+def test_under_pytest_a_real_failure_outweighs_one_of_ours(run_once, write):
+    write("rows.csv")
+    reads = "def test_reads():\n    open('rows.csv')\n"
+    assert "--file rows.csv" in run_once(reads).reason
+    assert run_once(reads + "def test_sums():\n    assert 1 == 2\n").error == "AssertionError"
+    assert "--with pytest-mock" in run_once("def test_mocks(mocker):\n    pass\n").reason
+    write("conftest.py")
+    assert "--file conftest.py" in run_once("def test_uses(own_fixture):\n    pass\n").reason

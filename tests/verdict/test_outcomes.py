@@ -192,3 +192,36 @@ def test_the_probe_works_on_every_kind_of_python(run_once, python):
     assert cell.signature == "KeyError: 'k' (in repro:<module>)"
     assert cell.python.startswith(python.rstrip("t") + ".")
     assert cell.python.endswith("t") == python.endswith("t")
+
+
+def test_pytest_sees_nothing_of_the_probe_and_check_and_expect_work(run_once):
+    script = "total = 3\ndef test_prints():\n    print('BUG here')\n"
+    cell = run_once(script, args=["-W", "error"], check="total == 3")
+    assert (cell.outcome, cell.warnings) == ("pass", ())
+    assert run_once(script, expect="BUG").outcome == "wrong"
+
+
+def test_a_printed_traceback_is_the_failure_only_when_nothing_follows(run_once):
+    handled = "import sys, traceback\ntry:\n    int('x')\nexcept ValueError:\n    traceback.print_exc()\n"
+    assert run_once(handled + "sys.exit(1)").error == "ValueError"
+    assert run_once(handled + "sys.exit('3 != 4')").signature == "exit 1: 3 != 4"
+    child = "[sys.executable, '-c', 'raise OSError(\"two\\\\nlines\")']"
+    assert run_once(f"import subprocess, sys\nsys.exit(subprocess.call({child}))").error == "OSError"
+    case = (
+        "import unittest\nclass Case(unittest.TestCase):\n    def test(self):\n        [][0]\nunittest.main()"
+    )
+    assert run_once(case).error == "IndexError"
+
+
+def test_a_dead_thread_and_a_warning_of_any_name_are_shown(run_once):
+    cell = run_once(
+        """
+        import threading, warnings
+        class Odd(UserWarning):
+            pass
+        warnings.warn("custom", Odd)
+        threading.Thread(target=int, args=["x"]).start()
+        """
+    )
+    assert (cell.outcome, cell.warnings) == ("pass", ("Odd: custom",))
+    assert cell.notes[0].startswith("A thread died of ValueError")

@@ -41,6 +41,7 @@ def test_mutual_recursion_is_folded():
 
 def test_values_stay_in_a_signature_and_suggestions_do_not():
     assert signature.mask("expected 96, got 88") != signature.mask("expected 96, got 80")
+    assert signature.mask("bad {'b', 'a'}") == signature.mask("bad {'a', 'b'}")
     assert signature.mask("no attribute 'a'. Did you mean: 'b'?") == "no attribute 'a'"
 
 
@@ -72,7 +73,7 @@ PIECES = [
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=12), max_size=20).map("".join))
 def test_no_output_breaks_the_readers(text):
-    chain = stacks.parse_traceback(stacks.last_traceback(text) or "") or read_notes(text).chain
+    chain = stacks.parse_traceback(stacks.last_traceback(text) or "") or read_notes(text).child
     identities = [
         signature.of_crash("segfault", None, stacks.last_crash(text)),
         signature.of_bare_exit(1, text),

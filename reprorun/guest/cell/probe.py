@@ -2,6 +2,8 @@
 
 The script still runs as the true __main__, with no frame of ours on its stack. Only built-in modules are imported
 here. The notes are written where the script can write too, so the runner treats them as the script's word.
+
+PYTEST_DONT_REWRITE: pytest would warn that it cannot rewrite a plugin that is already imported.
 """
 
 import atexit
@@ -25,6 +27,7 @@ _MAX_FIGURES = 20
 # The script may patch os by the time that we need it.
 _open, _write, _close, _getpid = os.open, os.write, os.close, os.getpid
 _PID = _getpid()
+_test_modules: "list[object]" = []
 
 
 def _note(kind: str, value: object) -> None:
@@ -53,9 +56,22 @@ def _describe(error: BaseException) -> "dict[str, object]":
     if isinstance(error, SyntaxError):
         message = str(error.msg)
         frames.append((str(error.filename), "<module>", error.lineno or 0))
-    # A lone surrogate, as in an undecodable file name, could not be stored or shown.
-    message = message[:_MAX_MESSAGE].encode(errors="backslashreplace").decode()
-    return {"type": type(error).__name__, "message": message, "frames": frames[-200:]}
+    kind = type(error).__name__
+    output = (
+        (vars(error).get("stderr") or vars(error).get("output") or "") if kind == "CalledProcessError" else ""
+    )
+    output = output.decode(errors="replace") if isinstance(output, bytes) else str(output)
+    return {
+        "type": kind,
+        "message": _valid(message[:_MAX_MESSAGE]),
+        "frames": frames[-200:],
+        "output": _valid(output[-500:]),
+    }
+
+
+def _valid(text: str) -> str:
+    """A lone surrogate, as in an undecodable file name, could not be stored or shown."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _note_exception(error: "BaseException | None") -> None:
@@ -64,7 +80,7 @@ def _note_exception(error: "BaseException | None") -> None:
         chain.append(_describe(error))
         members = error.exceptions if type(error).__name__.endswith("ExceptionGroup") else ()  # type: ignore[attr-defined]
         error = members[0] if members else error.__cause__ or error.__context__
-    _note("exception", chain)
+    _note("exception" if _is_the_script() else "child", chain)
 
 
 def pytest_exception_interact(call: "Any") -> None:
@@ -73,9 +89,16 @@ def pytest_exception_interact(call: "Any") -> None:
     _note_exception(error.__cause__ if type(error).__name__ == "CollectError" and error.__cause__ else error)
 
 
+def pytest_collection_modifyitems(items: "Any") -> None:
+    _test_modules.extend(filter(None, (getattr(item, "module", None) for item in items[:1])))
+
+
 def _check(expression: str) -> None:
     try:
-        _note("check", "true" if eval(expression, vars(sys.modules["__main__"])) else "false")
+        _note(
+            "check",
+            "true" if eval(expression, vars((_test_modules or [sys.modules["__main__"]])[0])) else "false",
+        )
     except BaseException as error:
         _note("check", f"{type(error).__name__}: {error}"[:_MAX_MESSAGE])
 
@@ -94,6 +117,8 @@ def _at_script_end() -> None:
     error = getattr(sys, "last_value", None)
     if error is not None:
         _note_exception(error)
+    if not _is_the_script():
+        return
     if "check" in _requests:
         _check(_check_expression)
     if "figures" in _requests and "matplotlib.pyplot" in sys.modules:
@@ -157,8 +182,8 @@ if os.path.isdir(_RUN):
     _note_uncompiled_modules()
     if "misses" in _requests:
         sys.meta_path.append(_MissFinder)
+    atexit.register(_at_script_end)
     if _is_the_script():
-        atexit.register(_at_script_end)
         if "check" in _requests:
             with open(_RUN + "check", "rb") as _file:
                 _check_expression = _file.read().decode()

@@ -1,6 +1,7 @@
 """The cell's limits: setting them, and telling which of them it ran into."""
 
 import os
+import re
 import resource
 
 from reprorun.guest.layout import MAX_PROCESSES, SCRATCH
@@ -64,10 +65,15 @@ def _last_pid() -> int:
     return int(_read("/proc/sys/kernel/ns_last_pid") or 0)
 
 
-def tried_network() -> bool:
+def tried_network() -> bool | None:
     """Whether anything, a name look-up included, tried to reach an address outside the cell."""
     rows = [line.split() for line in _read("/proc/net/snmp").splitlines() if line.startswith("Ip:")]
-    return bool(rows) and dict(zip(*rows, strict=False)).get("OutNoRoutes", "0") != "0"
+    # With no name server outside, a look-up leaves no trace.
+    servers = re.findall(r"(?m)^nameserver\s+(?!127\.|::1)", _read("/etc/resolv.conf"))
+    unrouted = dict(zip(*rows, strict=False)).get("OutNoRoutes", "0") != "0"
+    if unrouted or _counters("/proc/net/snmp6").get("Ip6OutNoRoutes"):
+        return True
+    return False if rows and servers else None
 
 
 def processes() -> list[int]:

@@ -121,9 +121,9 @@ class Dockerfile(OnTheHost):
         self._docker = "/usr/bin/docker" if os.path.exists("/usr/bin/docker") else "docker"
         for python, prefix in bench.prefixes.items():
             shutil.copy(bench.tools / "uv", prefix / "bin/uv")
-            shutil.copy(ssl.get_default_verify_paths().cafile, prefix / "authorities.pem")
+            shutil.copy(ssl.get_default_verify_paths().cafile, prefix / "ca.pem")
             base = os.environ.get("REPRORUN_BASE_IMAGE", "debian:bookworm-slim")
-            variables = f"PATH={prefix}/bin:$PATH SSL_CERT_FILE={prefix}/authorities.pem PIP_CERT={prefix}/authorities.pem"
+            variables = f"PATH={prefix}/bin:$PATH SSL_CERT_FILE={prefix}/ca.pem PIP_CERT={prefix}/ca.pem"
             self._build(f"bench-python:{python}", f"FROM {base}\nCOPY . {prefix}\nENV {variables}\n", prefix)
 
     def _call(self, *arguments: object) -> str:

@@ -122,6 +122,9 @@ class Tracer:
             few = [ordered[0], *(each for each in ordered[1:-1] if each in group), ordered[-1]]
             if len(few) in (2, len(ordered)):
                 continue
+            if len(few) == 4 and self._lab.width > 1 and self._lab.options.repeat == 1:
+                with contextlib.suppress(StopSearch):  # the likeliest neighbours, side by side
+                    known |= zip(few[1:3], self._judge.probe(setup_for)(few[1:3]), strict=True)
             coarse = self._boundary(few, setup_for, known)
             known = {coarse.last_good or few[0]: "good", coarse.first_bad or few[-1]: "bad"}
             first, last = map(ordered.index, known)

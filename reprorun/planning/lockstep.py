@@ -91,7 +91,7 @@ class Lockstep:
             for option in batch:
                 asked = [r for r in self._catalog.requirements(option[1]) if name_of(r) == child.package.name]
                 if asked and any(all(_admits(r, version) for r in asked) for version in possible):
-                    reason = f"it is locked to {_asks(requirement)}, which is {child.package.version} here"
+                    reason = f"it is locked to {_asks(requirement)}, which changed"
                     self._move(parent, *option, reason)
                     return True
         return False

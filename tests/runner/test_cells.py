@@ -73,7 +73,9 @@ def test_an_oom_under_the_default_share_is_rerun_alone(any_engine, home, write):
 
 
 def test_only_needed_follows_imports_made_while_running(run, index):
-    lazy = "import importlib, importlib.metadata\ntry:\n importlib.import_module('speedup')\nexcept ImportError:\n pass\n"
+    lazy = (
+        "import importlib.metadata\ntry:\n importlib.import_module('speedup')\nexcept ImportError:\n pass\n"
+    )
     index.wheel(
         "app", "1.0", files={"app.py": lazy + "importlib.metadata.version('data-only')"}, requires=["base"]
     )

@@ -15,7 +15,8 @@ from tests.support.processes import containers_of, marked, wait_for
 SLEEPER = """
 import os, subprocess, sys, time
 if os.environ.get("MODE") != "quick":
-    subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)", sys.argv[1] + "-child"], start_new_session=True)
+    command = [sys.executable, "-c", "import time; time.sleep(600)", sys.argv[1] + "-child"]
+    subprocess.Popen(command, start_new_session=True)
     time.sleep(600)
 """
 

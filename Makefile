@@ -28,7 +28,7 @@ acceptance: .venv/dev-installed
 	$(BIN)/python -m benchmarks.acceptance $(CASES)
 
 acceptance-heavy: .venv/dev-installed
-	$(BIN)/python -m benchmarks.acceptance $(CASES) heavy
+	$(BIN)/python -m benchmarks.acceptance $(CASES) heavy heavy_bisect
 
 bench: .venv/dev-installed
 	$(BIN)/python -m benchmarks.speed

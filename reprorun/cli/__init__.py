@@ -1,5 +1,6 @@
 """The command line: the only code that prints or exits. Commands import what they need when they run."""
 
+import gc
 import os
 import signal
 import sys
@@ -57,6 +58,7 @@ def reprorun() -> None:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(100_000)  # imports make many objects and little garbage
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)

@@ -1,5 +1,6 @@
 """The commands that take a repro across a matrix."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,7 +10,7 @@ from reprorun.cli import options
 
 if TYPE_CHECKING:
     from reprorun.cli.console import Destination
-    from reprorun.model.result import Run
+    from reprorun.model.result import Progress, Run
 
 
 @click.command()
@@ -55,7 +56,13 @@ def matrix(format: str, output: str | None, **arguments: Any) -> int:
 
     try:
         with showing_progress() as watch:
-            run = running.matrix(watch=watch, tell=tell_once, **arguments)
+
+            def watch_and_warm_up(step: "Progress") -> None:
+                watch(step)
+                if step.stage == "running":  # while a sandbox starts, this costs nothing
+                    import_module("reprorun.render.describe.run")
+
+            run = running.matrix(watch=watch_and_warm_up, tell=tell_once, **arguments)
     except running.Interrupted as interruption:
         write_run(interruption.run, format, destination)
         raise

@@ -5,11 +5,14 @@ import json
 import os
 import struct
 import zlib
-from typing import Any
 
 from reprorun.guest.layout import LEASES, MANIFEST, RECORDS, STORE, SUMMARY, in_environment
 
-Summary = dict[str, Any]
+TYPE_CHECKING = False  # importing typing would cost every cell 2 ms
+if TYPE_CHECKING:
+    from typing import Any
+
+Summary = dict[str, "Any"]
 
 
 class Lease:

@@ -8,8 +8,7 @@ from reprorun.guest.layout import HOME, RUN
 from reprorun.model.task import Task
 from reprorun.runner import Runner
 from reprorun.runner.cell import script_job
-from reprorun.sandbox import Job, Terminal
-from reprorun.store.store import Stage
+from reprorun.sandbox import Job, Stage, Terminal
 
 _FOREVER = 365 * 24 * 3600
 _COMMANDS = f"{RUN}/commands"

@@ -14,9 +14,8 @@ from reprorun.home import Home
 from reprorun.intake.modules import normalise
 from reprorun.model.exit import Exit
 from reprorun.model.result import Backtrace, CellResult
-from reprorun.sandbox import Job
+from reprorun.sandbox import Gate, Job, Stage
 from reprorun.store import Contents, Store
-from reprorun.store.store import Gate, Stage
 from reprorun.verdict.stacks import fold
 
 _GDB = ("gdb >=14",)

@@ -26,8 +26,7 @@ from reprorun.model.report import Entry, Freeze
 from reprorun.model.task import Question
 from reprorun.planning.target import parse_requirement, parse_version
 from reprorun.runner.preparing import Prepared, Preparer, build_time_limit
-from reprorun.sandbox import Job
-from reprorun.store.store import Stage
+from reprorun.sandbox import Job, Stage
 
 _OUT = f"{WORK}/out"
 _DRIVER = Path(guest.__file__).parent / "cell/build_wheel.py"

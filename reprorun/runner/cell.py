@@ -5,7 +5,9 @@ import re
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reprorun.errors import SetupError
 from reprorun.guest.layout import PROBE, RUN, WORK
@@ -15,10 +17,11 @@ from reprorun.model.result import CellResult
 from reprorun.model.task import Finished, Question, Task
 from reprorun.planning.interpreters import Interpreters
 from reprorun.runner.preparing import Prepared, Preparer
-from reprorun.sandbox import Job
+from reprorun.sandbox import Job, Stage
 from reprorun.store import Store
-from reprorun.store.store import Stage
-from reprorun.verdict import Case, Notes, combine, judge, read_notes
+
+if TYPE_CHECKING:
+    from reprorun.verdict import Notes
 
 SCRIPT_ENVIRONMENT = {"PYTHONUNBUFFERED": "1", "PYTHONFAULTHANDLER": "1"}
 
@@ -118,6 +121,8 @@ class CellRun:
         while len(repeats) < task.options.repeat and repeats[-1].outcome != "setup-error":
             # The files of a failing run are the ones worth having.
             repeats.append(self._run_once(keep=not any(result.failed for result in repeats))[0])
+        from reprorun.verdict import combine
+
         return self._traced(combine(repeats)) if task.options.backtrace else combine(repeats)
 
     def _traced(self, result: CellResult) -> CellResult:
@@ -167,7 +172,7 @@ class CellRun:
             if self._prepared.wheels == before.wheels:
                 return result
 
-    def _run_once(self, *, keep: bool) -> tuple[CellResult, Notes]:
+    def _run_once(self, *, keep: bool) -> "tuple[CellResult, Notes]":
         memory, slots = self._task.options.memory, self._slots
         result, notes = self._run_with(memory or slots.all_memory // slots.count, 1, keep)
         if result.outcome == "oom" and memory is None and slots.count > 1:
@@ -175,11 +180,18 @@ class CellRun:
             return self._run_with(slots.all_memory, slots.count, keep)
         return result, notes
 
-    def _run_with(self, memory: int, slots: int, keep: bool) -> tuple[CellResult, Notes]:
+    def _run_with(self, memory: int, slots: int, keep: bool) -> "tuple[CellResult, Notes]":
         assert self._prepared
         task, lock, contents = self._task, self._prepared.lock, self._prepared.contents
         job = script_job(task, memory, keep=keep)
-        ended = self._store.run(contents, job, self._stage, lambda: self._slots.take(slots))
+
+        def gate() -> contextlib.AbstractContextManager[None]:
+            import_module("reprorun.verdict")  # while the sandbox starts, this costs nothing
+            return self._slots.take(slots)
+
+        ended = self._store.run(contents, job, self._stage, gate)
+        from reprorun.verdict import Case, judge, read_notes
+
         notes = read_notes(ended.notes)
         self._store.uncompiled.note(contents, notes.uncompiled, ended.owners)
         case = Case(

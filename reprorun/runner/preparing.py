@@ -15,9 +15,8 @@ from reprorun.model.lock import Build, Interpreter, Lock, Package
 from reprorun.model.report import Freeze
 from reprorun.model.task import Question
 from reprorun.once import Once
-from reprorun.sandbox import Capabilities
+from reprorun.sandbox import Capabilities, Stage
 from reprorun.store import Contents, Store
-from reprorun.store.store import Stage
 
 if TYPE_CHECKING:
     from reprorun.planning.catalog import Catalog

@@ -14,7 +14,9 @@ from reprorun.guest import frames
 from reprorun.guest.layout import STORE
 from reprorun.model.exit import Exit
 from reprorun.sandbox.engine import Channel, Engine, Launch
-from reprorun.sandbox.gpus import Device
+
+Stage = Callable[[str], None]
+Gate = Callable[[], contextlib.AbstractContextManager[object]]
 
 # Beyond the script's own limit: for copying files, dumping stacks, and a machine under load.
 _GRACE_SECONDS = 180
@@ -68,22 +70,25 @@ class Site:
     interpreter: str
 
 
-def run_job(
-    engine: Engine, toolkit: Toolkit, site: Site, job: Job, stage: Callable[[str], None] = lambda _: None
-) -> Exit:
-    if not job.gpu:
-        return _run_on(None, engine, toolkit, site, job)
-    with engine.gpus.claim(stage) as device:
-        ended = _run_on(device, engine, toolkit, site, replace(job, env=device.environment(job.env)))
-    return replace(ended, gpu=device.gpu)
+def run_job(engine: Engine, toolkit: Toolkit, site: Site, job: Job, stage: Stage, gate: Gate) -> Exit:
+    """The sandbox starts at once, and the job when `gate` lets it, so the next cell is ready as one ends."""
+    with contextlib.ExitStack() as held:
+        device = held.enter_context(engine.gpus.claim(stage)) if job.gpu else None
+        job = replace(job, env=device.environment(job.env)) if device else job
+        entries = (toolkit.tools, toolkit.guest, site.interpreter, site.environment, *job.tools)
+        command = toolkit.command("reprorun.guest.supervisor")
+        launch = Launch(
+            command, entries=entries, memory=job.memory, network=job.network, apt=job.apt, device=device
+        )
+        channel = engine.start(launch)
+        held.callback(channel.close)
+        with gate():
+            stage("running")
+            ended = _converse(channel, job, site, entries, polled=not engine.capabilities.limits_memory)
+    return replace(ended, gpu=device.gpu) if device else ended
 
 
-def _run_on(device: Device | None, engine: Engine, toolkit: Toolkit, site: Site, job: Job) -> Exit:
-    entries = (toolkit.tools, toolkit.guest, site.interpreter, site.environment, *job.tools)
-    command = toolkit.command("reprorun.guest.supervisor")
-    channel = engine.start(
-        Launch(command, entries=entries, memory=job.memory, network=job.network, apt=job.apt, device=device)
-    )
+def _converse(channel: Channel, job: Job, site: Site, entries: tuple[str, ...], *, polled: bool) -> Exit:
     watchdog = threading.Timer(min(job.timeout + _GRACE_SECONDS, threading.TIMEOUT_MAX), channel.stop)
     watchdog.daemon = True
     watchdog.start()
@@ -92,7 +97,7 @@ def _run_on(device: Device | None, engine: Engine, toolkit: Toolkit, site: Site,
         greeted = frames.receive(channel.receive)[0] == frames.START
         # A supervisor that gives up early has still left its report to read.
         with contextlib.suppress(ConnectionError):
-            _send_job(channel, job, site, entries, polled=not engine.capabilities.limits_memory)
+            _send_job(channel, job, site, entries, polled=polled)
         return _read_report(channel, job)
     except (EOFError, ConnectionError):
         complaint = " ".join(channel.close().split())[-300:]
@@ -104,7 +109,6 @@ def _run_on(device: Device | None, engine: Engine, toolkit: Toolkit, site: Site,
         )
     finally:
         watchdog.cancel()
-        channel.close()
 
 
 def _send_job(channel: Channel, job: Job, site: Site, entries: tuple[str, ...], *, polled: bool) -> None:

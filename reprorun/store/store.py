@@ -17,14 +17,11 @@ from reprorun.model.exit import Exit
 from reprorun.model.lock import CondaPackage, Package, Prefix
 from reprorun.once import Turns
 from reprorun.retrying import patiently
-from reprorun.sandbox import Engine, Job, Site, run_job
+from reprorun.sandbox import Engine, Gate, Job, Site, Stage, run_job
 from reprorun.store.bytecode import Uncompiled
 from reprorun.store.contents import Contents, prefix_entry
 from reprorun.store.keeper import Keeper, KeeperGoneError
 from reprorun.store.toolkit import current_toolkit, seed
-
-Stage = Callable[[str], None]
-Gate = Callable[[], contextlib.AbstractContextManager[object]]
 
 _DOWNLOADS = 12
 _CLEAN_ENVIRONMENT = {"HOME": HOME, "USER": "repro", "LOGNAME": "repro", "LANG": "C.UTF-8"}
@@ -52,14 +49,13 @@ class Store:
 
         def run_at(environment: str) -> Exit:
             site = Site(key, environment, prefix_entry(contents.interpreter.prefix))
-            with gate():
-                stage("running")
-                return run_job(self._engine, self._toolkit, site, _inside(environment, contents, job), stage)
+            return run_job(
+                self._engine, self._toolkit, site, _inside(environment, contents, job), stage, gate
+            )
 
         key = digest(self._toolkit.guest, contents.interpreter.prefix.name, list(contents.packages))
-        uncompiled = (
-            {} if job.terminal else self.uncompiled.take(contents)
-        )  # a shell leaves the store as it is
+        # A shell leaves the store as it is.
+        uncompiled = {} if job.terminal else self.uncompiled.take(contents)
         hint = None if uncompiled else self._home.recall(self._hints, key, str)
         ended = run_at(hint) if hint else Exit(stale=True)
         for _ in range(2):

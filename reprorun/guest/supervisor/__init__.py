@@ -22,7 +22,7 @@ MAX_STACKS = 64 << 10
 def main() -> None:
     # Process 1 gets only the signals that it handles, and nobody may trace it: the script cannot forge a report.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    os.closerange(3, 1 << 16)  # whatever the engine left open
+    os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)  # whatever the engine left open
     if os.getuid() == 0:
         kernel.give_up_root()
     kernel.set_traceable(False)

@@ -1,11 +1,11 @@
 """The supervisor's end of the connection to the runner."""
 
 import os
-from typing import Any
 
 from reprorun.guest import frames
+from reprorun.guest.entries import Summary
 
-Job = dict[str, Any]
+Job = Summary  # a JSON object
 
 
 def receive() -> tuple[int, int, bytes]:

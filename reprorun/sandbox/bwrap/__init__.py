@@ -67,24 +67,19 @@ class Bubblewrap:
                 slirp = cleanup.enter_context(Slirp(self._home))
                 arguments += slirp.arguments
                 fds += slirp.fds
-            # bwrap waits for its arguments, which gives us the moment to put it in the cgroup.
-            reading, writing = os.pipe()
             ours, theirs = socket.socketpair()
-            with open(writing, "wb") as pipe, open(reading, "rb"), theirs:
+            with theirs:
                 process = subprocess.Popen(
-                    [self._bwrap, "--args", str(reading), *launch.argv],
+                    [*(cgroup.entering if cgroup else ()), self._bwrap, *arguments, *launch.argv],
                     stdin=theirs.fileno(),
                     stdout=theirs.fileno(),
                     stderr=subprocess.PIPE,
-                    pass_fds=(reading, *fds),
+                    pass_fds=fds,
                     env={},
                     start_new_session=True,
                 )
-                cleanup.enter_context(process)
-                cleanup.callback(hang_up, ours)
-                if cgroup:
-                    cgroup.add(process.pid)
-                pipe.write(b"".join(os.fsencode(argument) + b"\0" for argument in arguments))
+            cleanup.enter_context(process)
+            cleanup.callback(hang_up, ours)
             if slirp:
                 slirp.connect()
             return Sandbox(process, ours, cleanup.pop_all(), self._channels)

@@ -18,9 +18,14 @@ _PREFIX = "reprorun-"
 class Cgroup:
     views: tuple[tuple[Path, str], ...]  # each folder, and where the supervisor reads its counters
 
-    def add(self, pid: int) -> None:
-        for folder, _ in self.views:
-            (folder / "cgroup.procs").write_text(str(pid))
+    @property
+    def entering(self) -> list[str]:
+        """Goes before a command. A thread that moves itself spares the kernel a wait of about 15 ms."""
+        doors = [
+            folder / ("tasks" if (folder / "tasks").exists() else "cgroup.procs") for folder, _ in self.views
+        ]
+        script = 'echo 0 > "$1" && shift && ' * len(doors) + 'exec "$@"'
+        return ["/bin/sh", "-c", script, "sh", *map(str, doors)]
 
 
 @dataclass(frozen=True)

@@ -64,8 +64,11 @@ def _install(failure: Failure, package: str) -> str:
 
 
 def _devices(failure: Failure) -> str | None:
-    if re.search(_NO_GPU, failure.text) and not failure.case.options.gpus:
-        return "the script needs a GPU; pass one through with --gpus"
+    if re.search(_NO_GPU, failure.text):
+        if not failure.case.options.gpus:
+            return "the script needs a GPU; pass one through with --gpus"
+        if not failure.reported and "CUDA_VISIBLE_DEVICES" not in failure.case.cell.env:
+            return "CUDA could not use the cell's one GPU; check that the driver is new enough for these packages"
     if re.search(
         _NO_DISPLAY, failure.last_words if failure.outcome == "abort" else failure.text
     ):  # Qt aborts

@@ -8,3 +8,5 @@ RUN apt-get update --error-on=any \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 1000 --non-unique --home-dir /home/repro --shell /bin/bash repro \
     && mkdir -p /opt/reprorun /work /home/repro
+# A cell's /etc is made of links to this copy. The three files are the build's own, and tell of its host.
+RUN cp -a /etc /.etc && rm -f /.etc/hosts /.etc/hostname /.etc/resolv.conf

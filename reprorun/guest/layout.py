@@ -9,6 +9,13 @@ NOTES = f"{RUN}/notes"
 STACKS = f"{RUN}/stacks"
 SCRATCH = (WORK, HOME, "/tmp", "/var/tmp", "/dev/shm", RUN)
 
+IMAGE_ETC = "/.etc"  # the images' copy of their /etc
+NAME_FILES = {
+    "hosts": "127.0.0.1 localhost reprorun\n::1 localhost\n",
+    # slirp4netns answers here under --network. Without it, the kernel counts the attempt and sends nothing.
+    "resolv.conf": "nameserver 10.0.2.3\n",
+}
+
 # Each store entry keeps our records in this folder. The entry is ready once it has a summary.
 RECORDS = ".reprorun"
 SUMMARY = f"{RECORDS}/summary.json"

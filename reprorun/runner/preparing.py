@@ -107,6 +107,8 @@ class Preparer:
 
     def _work_out(self, key: str, question: Question, stage: Stage, building: tuple[str, ...]) -> Prepared:
         options = question.options
+        if self.store and question.needs.freeze.kind != "request":  # new pins, so it is sure to be needed
+            self._lookups.submit(self.store.call, "hold", lease=0, entries=[])
         while True:
             stage("planning")
             lock, pending, floats = self._draft(question)

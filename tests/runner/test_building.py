@@ -79,7 +79,14 @@ def test_a_module_that_setup_imports_unannounced_is_supplied(run_once, index):
 
 def test_a_wheel_that_uv_refuses_is_still_installed(run, index):
     index.add(
-        "sloppy", *make_wheel("sloppy", "1.0", requires=["gone (>=3.) ; extra == 'all'"], python=">=3.99")
+        "sloppy",
+        *make_wheel(
+            "sloppy",
+            "1.0",
+            {"sloppy.py": "", "large.bin": bytes(9 << 20)},
+            requires=["gone (>=3.) ; extra == 'all'"],
+            python=">=3.99",
+        ),
     )
     assert run("import sloppy", "sloppy==1.0").outcome == "pass"
 

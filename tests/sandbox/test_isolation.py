@@ -130,10 +130,17 @@ def test_it_has_its_own_loopback_and_not_the_hosts(run):
             own = socket.create_server(("localhost", 0))
             seen["own"] = bool(socket.create_connection(("localhost", own.getsockname()[1])))
             seen["name"] = socket.gethostbyname(socket.gethostname()).startswith("127.")
+            seen["user"] = __import__("pwd").getpwuid(os.getuid()).pw_name
             seen["routes"] = open("/proc/net/route").read().splitlines()[1:]
             """,
         )
-    assert seen == {"host": "ConnectionRefusedError", "own": True, "name": True, "routes": []}
+    assert seen == {
+        "host": "ConnectionRefusedError",
+        "own": True,
+        "name": True,
+        "user": "repro",
+        "routes": [],
+    }
 
 
 def test_it_cannot_kill_or_impersonate_its_supervisor(run):

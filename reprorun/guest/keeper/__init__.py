@@ -5,8 +5,10 @@ Requests are served side by side, and any number of keepers may share a store.
 
 import json
 import os
+import site
 import sys
 import threading
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -32,6 +34,8 @@ _replying = threading.Lock()
 
 def main() -> None:
     os.umask(0o022)
+    site.main()  # the tools' own packages; the supervisor, which starts in the same way, needs none
+    warnings.simplefilter("ignore")  # nobody reads standard error until the end
     session = Session(toolkit=sys.argv[1:])
     cleanup.sweep(session)
     _reply(0, {"result": None})

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from pathlib import Path
 
 from reprorun.guest.entries import read_summary
 from reprorun.guest.keeper.session import Session, StoreError, plain_files, run
@@ -11,18 +12,8 @@ from reprorun.guest.layout import PROBE, RECORDS, STORE
 SHEBANG = b"#!python"
 # A wheel's data files may land anywhere in a venv, but not on what makes it one.
 _RESERVED = re.compile(rf"({re.escape(RECORDS)}|site|pyvenv\.cfg|bin/(python|pypy)[0-9.t]*)(/|$)")
-_INSTALLER = """
-import sys, warnings
-from installer import install
-from installer.destinations import SchemeDictionaryDestination
-from installer.sources import WheelFile
-wheel, prefix, site, python = sys.argv[1:]
-scheme = dict(purelib=f"{prefix}/{site}", platlib=f"{prefix}/{site}", scripts=f"{prefix}/bin",
-              headers=f"{prefix}/include", data=prefix)
-warnings.simplefilter("ignore")
-with WheelFile.open(wheel) as source:
-    install(source, SchemeDictionaryDestination(scheme, python, "posix", overwrite_existing=True), {})
-"""
+# uv unpacks twice as fast as installer, and on all cores, but takes 60 ms to start and look at the interpreter.
+_WORTH_UV_BYTES = 8_000_000
 
 
 def unpack(session: Session, entry: str, name: str, filename: str, upload: int, interpreter: str) -> None:
@@ -35,15 +26,8 @@ def unpack(session: Session, entry: str, name: str, filename: str, upload: int, 
             f"{scratch}/tree",
         )
         session.take_upload(upload, wheel)
-        try:
-            _install_with_uv(session, wheel, prefix, python)
-        except StoreError:
-            # uv refuses old metadata that pip accepted, such as gym 0.21's.
-            shutil.rmtree(prefix, ignore_errors=True)
-            try:
-                run(f"{session.tools}/bin/python", "-Ic", _INSTALLER, wheel, prefix, site, python)
-            except StoreError as error:
-                raise StoreError(f"{filename} could not be unpacked: {str(error)[-200:]}") from None
+        if os.path.getsize(wheel) < _WORTH_UV_BYTES or not _install_with_uv(session, wheel, prefix, python):
+            _install_with_installer(wheel, prefix, site, python)
         os.mkdir(tree)
         os.rename(f"{prefix}/{site}", f"{tree}/site")
         scripts = _move_data_files(prefix, tree, python)
@@ -64,15 +48,37 @@ def provide_probe(session: Session) -> str:
     return entry
 
 
-def _install_with_uv(session: Session, wheel: str, prefix: str, python: str) -> None:
-    # uv starts the bare interpreter to ask for its tags. No .pth file is on that one's path.
-    run(
-        f"{session.tools}/bin/uv",
-        *("pip", "install", "--quiet", "--no-config", "--offline", "--no-index", "--no-deps", "--reinstall"),
-        *("--link-mode=hardlink", "--cache-dir", f"{session.folder}/uv"),
-        *("--python", python, "--prefix", prefix, wheel),
-        env={"UV_NO_INSTALLER_METADATA": "1", "HOME": session.folder},
-    )
+def _install_with_uv(session: Session, wheel: str, prefix: str, python: str) -> bool:
+    """False when uv refuses, as it does old metadata that pip accepted."""
+    try:
+        # uv starts the bare interpreter to ask for its tags. No .pth file is on that one's path.
+        run(
+            f"{session.tools}/bin/uv",
+            *("pip", "install", "--quiet", "--no-config", "--offline", "--no-index", "--no-deps"),
+            *("--link-mode=hardlink", "--cache-dir", f"{prefix}-cache"),
+            *("--python", python, "--prefix", prefix, wheel),
+            env={"UV_NO_INSTALLER_METADATA": "1", "HOME": session.folder},
+        )
+    except StoreError:
+        shutil.rmtree(prefix, ignore_errors=True)
+        return False
+    return True
+
+
+def _install_with_installer(wheel: str, prefix: str, site: str, python: str) -> None:
+    import installer
+    from installer.destinations import SchemeDictionaryDestination
+    from installer.sources import WheelFile
+
+    scheme = dict.fromkeys(("purelib", "platlib"), f"{prefix}/{site}")
+    scheme |= {"scripts": f"{prefix}/bin", "headers": f"{prefix}/include", "data": prefix}
+    try:
+        with WheelFile.open(Path(wheel)) as source:
+            installer.install(
+                source, SchemeDictionaryDestination(scheme, python, "posix", overwrite_existing=True), {}
+            )
+    except Exception as error:
+        raise StoreError(f"{os.path.basename(wheel)} could not be unpacked: {str(error)[-200:]}") from None
 
 
 def _move_data_files(prefix: str, tree: str, python: str) -> list[str]:

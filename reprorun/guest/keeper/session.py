@@ -9,6 +9,7 @@ import stat
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from reprorun.guest.entries import Lease, Summary, fingerprint, read_summary
 from reprorun.guest.layout import MANIFEST, RECORDS, STORE, SUMMARY
@@ -34,6 +35,7 @@ class Session:
         self.hold(0, [*toolkit, entry])
         self.folder = f"{STORE}/{entry}"
         os.mkdir(self.folder)
+        self._janitor = ThreadPoolExecutor(2)
         self._failed_uploads: dict[int, OSError] = {}
 
     def hold(self, lease: int, entries: list[str]) -> list[str]:
@@ -69,8 +71,11 @@ class Session:
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[str]:
-        with tempfile.TemporaryDirectory(dir=self.folder, ignore_cleanup_errors=True) as folder:
+        folder = tempfile.mkdtemp(dir=self.folder)
+        try:
             yield folder
+        finally:  # on some disks removing takes as long as writing, and no cell need wait for it
+            self._janitor.submit(shutil.rmtree, folder, ignore_errors=True)
 
     def remove(self, entry: str) -> None:
         """The rename takes the entry out at once, so nobody sees half of it."""
@@ -91,6 +96,7 @@ class Session:
     def close(self) -> None:
         with contextlib.suppress(ProcessLookupError):
             os.kill(-1, signal.SIGKILL)  # the keeper is process 1 of its own namespace
+        self._janitor.shutdown()
         # Renamed first, so that threads still at work can add nothing more.
         os.rename(self.folder, f"{self.folder}-closed")
         shutil.rmtree(f"{self.folder}-closed", ignore_errors=True)

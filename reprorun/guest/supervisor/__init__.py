@@ -26,6 +26,7 @@ def main() -> None:
     if os.getuid() == 0:
         kernel.give_up_root()
     kernel.set_traceable(False)
+    files.fill_empty_etc()
     try:
         send(frames.START, b"")
         job = json.loads(receive()[2])

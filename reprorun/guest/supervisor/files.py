@@ -5,10 +5,22 @@ import stat
 
 from reprorun.guest import frames
 from reprorun.guest.entries import fingerprint
-from reprorun.guest.layout import SCRATCH
+from reprorun.guest.layout import IMAGE_ETC, NAME_FILES, SCRATCH
 from reprorun.guest.supervisor.wire import receive, send, write_all
 
 MAX_KEPT_FILES = 10_000
+
+
+def fill_empty_etc() -> None:
+    """An engine that cannot give a cell an /etc/hosts gives it an empty /etc instead."""
+    if os.listdir("/etc"):
+        return
+    for name in set(os.listdir(IMAGE_ETC)) - NAME_FILES.keys():
+        os.symlink(f"{IMAGE_ETC}/{name}", f"/etc/{name}")
+    for name, text in NAME_FILES.items():
+        write_all(fd := os.open(f"/etc/{name}", os.O_WRONLY | os.O_CREAT, 0o444), text.encode())
+        os.close(fd)
+    os.chmod("/etc", 0o555)
 
 
 def receive_all() -> dict[str, list[int]]:

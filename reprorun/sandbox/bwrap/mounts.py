@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from reprorun.guest.layout import HOME, LEASES, SCRATCH, STORE, USER_ID
+from reprorun.guest.layout import HOME, LEASES, NAME_FILES, SCRATCH, STORE, USER_ID
 from reprorun.home import Home, digest, write_atomically
 from reprorun.sandbox.bwrap.cgroups import Cgroup
 from reprorun.sandbox.engine import Launch
@@ -18,10 +18,8 @@ NAMESPACES = (
 _OWN_ETC = {
     "passwd": f"root:x:0:0::/root:/bin/sh\nrepro:x:{USER_ID}:{USER_ID}::{HOME}:/bin/bash\n",
     "group": f"root:x:0:\nrepro:x:{USER_ID}:\nnogroup:x:65534:\n",
-    "hosts": "127.0.0.1 localhost reprorun\n::1 localhost\n",
     "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
-    # slirp4netns answers here under --network. Without it, the kernel counts the attempt and sends nothing.
-    "resolv.conf": "nameserver 10.0.2.3\n",
+    **NAME_FILES,
 }
 # What programs under /usr need, and what tells nothing about the user.
 _HOST_ETC = ("alternatives", "ld.so.cache", "os-release", "fonts", "protocols", "services", "mime.types")

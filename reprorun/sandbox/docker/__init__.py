@@ -110,6 +110,7 @@ class Docker:
                     environment=nvidia.environment(launch.device),
                     stdin_open=True,  # with detach=False the daemon closes it when we hang up, or die
                     use_config_proxy=False,
+                    network_disabled=self._is_unwired(launch),
                     host_config=self._host_config(launch),
                 )
                 stream = self._api.attach_socket(name, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
@@ -119,16 +120,25 @@ class Docker:
             raise
         return Attached(stream, lambda: self._remove(name), lambda channel: self._see_off(channel, name))
 
+    def _is_unwired(self, launch: Launch) -> bool:
+        """Such a container starts in a third of the time, but has no /etc/hosts, so the supervisor makes its /etc.
+
+        NVIDIA's hook writes to /etc itself, and Podman gains nothing.
+        """
+        return not (launch.network or launch.device or self._is_podman)
+
     def _host_config(self, launch: Launch) -> Any:
         limited = launch.memory and self.capabilities.limits_memory
         # Podman refuses uid=, and has U for the container's user.
         owner = "U,notmpcopyup" if self._is_podman else f"uid={USER_ID},gid={USER_ID}"
         scratch = f"rw,exec,nosuid,nodev,mode=1777,{owner},size={launch.scratch_bytes}"
+        is_cell = bool(launch.entries)
+        own_etc = {"/etc": f"{owner},size=1m"} if is_cell and self._is_unwired(launch) else {}
         return self._api.create_host_config(
             auto_remove=True,
             binds=[f"{self._volume}:{STORE}:{'rw' if launch.writes_store else 'ro'}"],
             read_only=True,
-            tmpfs=dict.fromkeys(SCRATCH, scratch),
+            tmpfs=dict.fromkeys(SCRATCH, scratch) | own_etc,
             cap_drop=["ALL"],
             security_opt=["no-new-privileges"],
             network_mode="bridge" if launch.network else "none",

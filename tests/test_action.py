@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.support.programs import program
+
 ROOT = Path(__file__).parents[1]
 WORKFLOW = (ROOT / "examples/answer-issue.yml").read_text()
 STEPS = {
@@ -88,8 +90,7 @@ def test_no_expression_reaches_a_shell_and_the_running_job_cannot_write():
 
 
 def test_actionlint_accepts_the_action_and_the_example(write, tmp_path):
-    if not shutil.which("actionlint"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("actionlint is not on PATH")
+    program("actionlint")
     shutil.copy(ROOT / "action.yml", tmp_path)
     (tmp_path / ".git").mkdir()
     write(".github/workflows/answer.yml", WORKFLOW.replace("OWNER/reprorun@COMMIT", "./"))

@@ -97,7 +97,7 @@ def _image(
     base = (DOCKERFILES / "base/Dockerfile").read_text()
     return Image(
         DEFAULT_BASE,
-        base[base.index("\nRUN ") :].strip(),
+        base[base.index("\nRUN ") :].partition("\n# ")[0].strip(),  # its first step, which installs
         str(rattler.Channel("conda-forge").base_url),  # the user's own mirror may be private
         {name: _hashes(prefix) for name, prefix in prefixes.items()},
         public,

@@ -16,6 +16,7 @@ from reprorun.history import History
 from reprorun.home import Home
 from reprorun.model.task import Task
 from tests.support.index import make_wheel
+from tests.support.programs import program
 
 BACKEND = """
     import shutil
@@ -78,7 +79,7 @@ def test_the_clients_own_packages_travel_and_their_locks_run_again(
         (tmp_path, make_wheel("loose", "3.0")),
     ):
         (folder / name).write_bytes(data)
-    git = ["git", "-C", project, "-c", "user.name=a", "-c", "user.email=a@example.org"]
+    git = [program("git"), "-C", project, "-c", "user.name=a", "-c", "user.email=a@example.org"]
     for words in (["init"], ["add", "."], ["commit", "-m", "Begin"]):
         subprocess.run([*git, *words], check=True, capture_output=True)
     given = [project, tmp_path / "loose-3.0-py3-none-any.whl", workers_index.wheel("far", "4.0")]

@@ -9,6 +9,7 @@ import pytest
 
 from reprorun.index.pages import version_of
 from reprorun.index.settings import read_settings
+from tests.support.programs import program
 
 PASSWORD = "s3cret/canary"
 QUOTED = "s3cret%2Fcanary"
@@ -91,8 +92,12 @@ def test_a_freezes_url_gets_no_credentials_even_on_the_users_own_server(run_once
 def test_the_users_own_certificate_authority(run_once, serve, monkeypatch, tmp_path):
     run_once("pass")  # the interpreter comes from elsewhere, under the machine's own certificates
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(
+        [program("openssl"), *request.split(), "-keyout", key, "-out", certificate],
+        check=True,
+        capture_output=True,
+    )
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
     index = serve(tls=context)

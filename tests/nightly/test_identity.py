@@ -8,6 +8,7 @@ from reprorun.history import History
 from reprorun.history.suites import enrol_suite
 from reprorun.nightly.identity import identify
 from reprorun.nightly.suite import read_suite
+from tests.support.programs import program
 
 
 @pytest.fixture
@@ -27,7 +28,7 @@ def checkout(write):
         write(f"{folder}/repro.py", f"print({name!r})")
         path = write(f"{folder}/reprorun.toml", f'[[repro]]\nname = "{name}"\nscript = "repro.py"').parent
         if remote:
-            subprocess.run(["git", "init", "-q", path], check=True)
+            subprocess.run([program("git"), "init", "-q", path], check=True)
             subprocess.run(["git", "config", "remote.origin.url", remote], cwd=path, check=True)
         return path
 

@@ -10,6 +10,7 @@ import pytest
 
 from reprorun.errors import InputError
 from tests.support.index import make_wheel
+from tests.support.programs import program
 
 SCRIPT = "import gauge; print(gauge.STATE); assert gauge.STATE != 'broken'"
 # In the tree, so that a build needs no index. Like setuptools, it leaves files in the project.
@@ -38,7 +39,7 @@ PROJECT = '[project]\nname = "gauge"\n[build-system]\nrequires = []\nbuild-backe
 
 def git(folder, *arguments):
     identity = ("-c", "user.name=x", "-c", "user.email=x@example.org", "-c", "commit.gpgsign=false")
-    return subprocess.check_output(["git", "-C", folder, *identity, *arguments], text=True).strip()
+    return subprocess.check_output([program("git"), "-C", folder, *identity, *arguments], text=True).strip()
 
 
 def commit(folder, tag=None):

@@ -1,7 +1,8 @@
-import shutil
 import subprocess
 
 import pytest
+
+from tests.support.programs import program
 
 CRASH = "import ctypes; ctypes.string_at(0)"
 LIBRARY = """
@@ -15,10 +16,8 @@ LOAD = "import ctypes, space; library = ctypes.CDLL(space.__path__[0] + '/fall.s
 @pytest.fixture
 def libraries(index, write, tmp_path):
     """Two packages that share a folder. Only one holds the library."""
-    if not shutil.which("cc"):
-        pytest.skip("needs a C compiler")
     source = write("fall.c", LIBRARY)
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", tmp_path / "fall.so", source], check=True)
+    subprocess.run([program("cc"), "-shared", "-fPIC", "-o", tmp_path / "fall.so", source], check=True)
     index.wheel("space-calm", "1.0", files={"space/calm.py": ""})
     index.wheel("space-fall", "1.0", files={"space/fall.so": (tmp_path / "fall.so").read_bytes()})
     return "space-calm==1.0\nspace-fall==1.0"

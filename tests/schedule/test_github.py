@@ -7,6 +7,7 @@ import yaml
 
 from reprorun.errors import InputError
 from reprorun.schedule import github_workflow, write_files
+from tests.support.programs import program
 
 SUITE = Path("-my $suite: 100% #1/'é\".toml")
 SOURCE = "reprorun @ git+https://example.org/reprorun.git@v1#egg=$x"
@@ -22,8 +23,8 @@ def workflow(files):
     return yaml.safe_load(files["reprorun-nightly.yml"])
 
 
-def test_actionlint_accepts_it(tool, tmp_path, files):
-    command = [tool("actionlint"), *write_files(tmp_path, files)]
+def test_actionlint_accepts_it(tmp_path, files):
+    command = [program("actionlint"), *write_files(tmp_path, files)]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (run.returncode, run.stdout) == (0, "")
 

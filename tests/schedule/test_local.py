@@ -11,6 +11,7 @@ import pytest
 
 from reprorun.errors import InputError
 from reprorun.schedule import LocalJob, crontab_line, systemd_units, write_files
+from tests.support.programs import program
 
 AWKWARD = "a b%h$HOME${X}'\"\\%\\\\;`é"
 # Stands in for reprorun itself.
@@ -67,15 +68,15 @@ def verify(tool, folder, job, level):
         "SYSTEMD_LOG_LEVEL": level,
         "LC_ALL": "C.UTF-8",
     }
-    command = [tool("systemd-analyze"), "--user", "--man=no", "verify", *units]
+    command = [program("systemd-analyze"), "--user", "--man=no", "verify", *units]
     return subprocess.run(command, env=env, capture_output=True, text=True, check=True)
 
 
-def test_systemd_accepts_the_units(tool, tmp_path, job):
+def test_systemd_accepts_the_units(tmp_path, job):
     assert job.name not in verify(tool, tmp_path, job, "info").stderr
 
 
-def test_the_service_runs_as_systemd_reads_it(tool, tmp_path, job):
+def test_the_service_runs_as_systemd_reads_it(tmp_path, job):
     dump = verify(tool, tmp_path, job, "debug").stdout
     assert "OnCalendar: *-*-* 03:07:00" in dump
     env = dict(re.findall(r"\tEnvironment: (\w+)=(.*)", dump))

@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from tests.support.programs import program
+
 LIST_FILES = """
 import os, sys
 site = next(path for path in sys.path if path.endswith("site-packages"))
@@ -49,7 +51,8 @@ def test_it_behaves_as_a_venv(run, index, python):
 def test_a_library_finds_another_packages_through_origin(run_once, index, tmp_path, write):
     def compiled(name, source, *flags):
         subprocess.run(
-            ["gcc", "-shared", "-fPIC", write(f"{name}.c", source), "-o", tmp_path / name, *flags], check=True
+            [program("gcc"), "-shared", "-fPIC", write(f"{name}.c", source), "-o", tmp_path / name, *flags],
+            check=True,
         )
         return (tmp_path / name).read_bytes()
 

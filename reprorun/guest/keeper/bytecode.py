@@ -3,11 +3,14 @@
 import contextlib
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 from reprorun.guest.entries import read_summary
 from reprorun.guest.keeper.session import Session, StoreError, run
 from reprorun.guest.keeper.venv import bytecode_path, compiled_list, owners_of
 from reprorun.guest.layout import STORE, in_environment
+
+_WORTH_A_PROCESS = 50  # modules
 
 
 def compile_modules(session: Session, environment: str, modules: list[str]) -> list[str]:
@@ -29,7 +32,10 @@ def compile_modules(session: Session, environment: str, modules: list[str]) -> l
         elif module.startswith("site/") and (owners := owners_of(module, packages)):
             plans[module] = (f"{STORE}/{owners[-1]}/{module}", owners[-1], here)
     sources = [source for source, _, _ in plans.values() if os.path.isfile(source)]
-    _compile(session, prefix, tag, [path for path in sources if not os.path.exists(bytecode_path(path, tag))])
+    missing = [path for path in sources if not os.path.exists(bytecode_path(path, tag))]
+    workers = max(1, min(len(os.sched_getaffinity(0)), len(missing) // _WORTH_A_PROCESS))
+    with ThreadPoolExecutor(workers) as pool:
+        list(pool.map(lambda share: _compile(session, prefix, tag, missing[share::workers]), range(workers)))
     refused = []
     for module, (source, package, wanted_at) in plans.items():
         if not os.path.exists(bytecode_path(source, tag)):

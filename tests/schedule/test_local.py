@@ -60,7 +60,7 @@ def test_a_command_too_long_for_cron_is_refused(job):
         crontab_line(replace(job, env={"PATH": "/long" * 200}))
 
 
-def verify(tool, folder, job, level):
+def verify(folder, job, level):
     units = write_files(folder, systemd_units(job))
     env = {
         "HOME": str(folder),
@@ -73,11 +73,11 @@ def verify(tool, folder, job, level):
 
 
 def test_systemd_accepts_the_units(tmp_path, job):
-    assert job.name not in verify(tool, tmp_path, job, "info").stderr
+    assert job.name not in verify(tmp_path, job, "info").stderr
 
 
 def test_the_service_runs_as_systemd_reads_it(tmp_path, job):
-    dump = verify(tool, tmp_path, job, "debug").stdout
+    dump = verify(tmp_path, job, "debug").stdout
     assert "OnCalendar: *-*-* 03:07:00" in dump
     env = dict(re.findall(r"\tEnvironment: (\w+)=(.*)", dump))
     # The dump is quoted for a shell, and systemd turns $$ into $ only when it starts the command.

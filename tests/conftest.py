@@ -21,6 +21,8 @@ def home(tmp_path_factory):
     """Set REPRORUN_TEST_HOME to keep it between runs."""
     kept = os.environ.get("REPRORUN_TEST_HOME")
     folder = kept or str(tmp_path_factory.mktemp("home"))
+    if kept and "PYTEST_XDIST_WORKER" in os.environ:
+        folder = str(engines.home_sharing_a_store(kept, tmp_path_factory.mktemp("home")))
     os.environ["REPRORUN_HOME"] = folder
     return folder
 

@@ -12,6 +12,7 @@ import click
 import pytest
 
 from reprorun.cli import reprorun as command_line
+from tests.support.engines import home_sharing_a_store
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
@@ -71,12 +72,9 @@ def reader(home, any_engine, tmp_path):
     shutil.copytree(ROOT / "examples/templates", tmp_path, dirs_exist_ok=True)
     script, freeze = ((tmp_path / each).read_text() for each in ("repro.py", "bad.txt"))
     (tmp_path / "report.md").write_text(f"On Python 3.9:\n\n```python\n{script}```\n\n```\n{freeze}```\n")
-    (tmp_path / "home").mkdir()
-    for shared in ("cache", "id"):
-        (tmp_path / "home" / shared).symlink_to(Path(home, shared))
     env = os.environ | {
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-        "REPRORUN_HOME": str(tmp_path / "home"),
+        "REPRORUN_HOME": str(home_sharing_a_store(home, tmp_path / "home")),
         "REPRORUN_ENGINE": any_engine,
         "XDG_CONFIG_HOME": str(tmp_path / "config"),
     }

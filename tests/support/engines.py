@@ -113,9 +113,20 @@ def why_unusable(engine, home):
     return None
 
 
+def home_sharing_a_store(shared, folder):
+    """A home with a history of its own, so that `last` is never another test's run."""
+    folder.mkdir(exist_ok=True)
+    (folder / "id").write_text(Home.locate(shared).id)
+    (folder / "cache").symlink_to(Home.locate(shared).cache)
+    return folder
+
+
 def remove_volume(home):
     if (Path(home) / "id").exists() and answers():
-        with contextlib.closing(docker.from_env()) as client, contextlib.suppress(docker.errors.NotFound):
+        with (
+            contextlib.closing(docker.from_env(timeout=600)) as client,
+            contextlib.suppress(docker.errors.NotFound),
+        ):
             client.api.remove_volume(f"reprorun-{Home.locate(home).id}")
 
 

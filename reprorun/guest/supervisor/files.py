@@ -13,12 +13,12 @@ MAX_KEPT_FILES = 10_000
 
 def fill_empty_etc() -> None:
     """An engine that cannot give a cell an /etc/hosts gives it an empty /etc instead."""
-    if os.listdir("/etc"):
+    if os.path.exists("/etc/passwd"):
         return
-    for name in set(os.listdir(IMAGE_ETC)) - NAME_FILES.keys():
+    for name in set(os.listdir(IMAGE_ETC)).difference(NAME_FILES, os.listdir("/etc")):
         os.symlink(f"{IMAGE_ETC}/{name}", f"/etc/{name}")
-    for name, text in NAME_FILES.items():
-        write_all(fd := os.open(f"/etc/{name}", os.O_WRONLY | os.O_CREAT, 0o444), text.encode())
+    for name in NAME_FILES.keys() - os.listdir("/etc"):
+        write_all(fd := os.open(f"/etc/{name}", os.O_WRONLY | os.O_CREAT, 0o444), NAME_FILES[name].encode())
         os.close(fd)
     os.chmod("/etc", 0o555)
 

@@ -61,10 +61,9 @@ class _Planner:
         around = self._needs.around and f"{self._needs.around.isoformat()}T23:59:59"
         self._date = self._as_of or around or own_date or self._now
         pins = Pins(self._catalog, self._draft, own_date or self._date, exact=self._options.exact)
-        loose = [entry for entry in entries if not is_settled(entry) and entry.origin != "conda"]
-        self._catalog.each(
-            lambda entry: pins.place(entry), [entry for entry in entries if entry not in loose]
-        )
+        pinned = {entry.name: entry for entry in entries if is_settled(entry) or entry.origin == "conda"}
+        loose = [entry for entry in entries if entry.name not in pinned]
+        self._catalog.each(pins.place, pinned.values())
         for entry in filter(is_settled, given):
             pins.place(entry, fixed=True)
         self._draft.choices = dict(sorted(self._draft.choices.items()))

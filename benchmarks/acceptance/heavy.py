@@ -1,13 +1,16 @@
 """The two real freezes, whole. This takes about 25 GB, so it stays out of CI. Times mean most on an empty home."""
 
+import os
 import re
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from unittest.mock import patch
 
 from benchmarks.acceptance.command import reprorun
 from reprorun import sources
+from tests.support.engines import remove_volume
 
 Row = tuple[str, str | None]
 
@@ -82,6 +85,12 @@ def _imitation(reports: Path, engine: str, scratch: Path) -> Iterator[Row]:
     )
 
     yield from _imitation_as_pasted(report, engine)
+
+    with patch.dict(os.environ, REPRORUN_HOME=str(scratch / "empty")):
+        cells, seconds = _timed(*load, "--only-needed", engine=engine)
+        remove_volume(scratch / "empty")
+    yield _within("load.py with --only-needed, on an empty store,", seconds, 90)
+    yield from (_passed(f"load.py with --only-needed on {cell['python']}", cell) for cell in cells)
 
 
 def _imitation_as_pasted(report: Path, engine: str) -> Iterator[Row]:

@@ -16,4 +16,4 @@ for part in sys.argv[1:] or PARTS:
         os.environ["REPRORUN_HOME"] = f"{scratch}/home"
         figures = import_module(f"benchmarks.speed.{part}").measure(Path(scratch))
     for name, value in figures.items():
-        print(f"  {name:<66} {'not measured' if value is None else f'{value:9.3f}'}", flush=True)
+        print(f"  {name:<66} {value:9.3f}", flush=True)

@@ -18,18 +18,12 @@ from reprorun.home import Home
 SCRIPT = "import flask, requests, sqlalchemy, yaml\nimport pandas\n\nprint(pandas.Series([1, 2]).sum())\n"
 CULPRIT, FIRST_BAD = "numpy", "2.0.0"
 PYTHON = "3.11"
-PUBLISHED = "culpip==0.0.1"
 OURS, LOOP = "reprorun on bubblewrap", "delta debugging over fresh uv environments"
 
 
-def measure(scratch: Path) -> dict[str, float | None]:
+def measure(scratch: Path) -> dict[str, float]:
     bench = _Bench(scratch)
-    figures = {OURS: bench.time(bench.ours), LOOP: bench.time(bench.plain_loop), PUBLISHED: None}
-    try:
-        call(bench.tools / "pip", "install", PUBLISHED)
-        figures[PUBLISHED] = bench.time(bench.published)
-    except RuntimeError as error:
-        print(f"  {PUBLISHED} is left out: {str(error).strip().splitlines()[-1]}")
+    figures = {OURS: bench.time(bench.ours), LOOP: bench.time(bench.plain_loop)}
     return figures | {f"{LOOP} / ours": figures[LOOP] / figures[OURS]}
 
 
@@ -96,11 +90,6 @@ class _Bench:
         except RuntimeError:
             return True
         return False
-
-    def published(self) -> None:
-        said = self._call("culpip", "--good", "good.txt", "--bad", "bad.txt", "--test", "python repro.py")
-        verdict = " ".join(said.splitlines()[-3:])
-        _require([name for name in self.changes if name in verdict], [CULPRIT])
 
 
 def _ddmin(changes: tuple[str, ...], fails: Callable[[tuple[str, ...]], bool]) -> tuple[str, ...]:

@@ -1,7 +1,9 @@
 """Each command on small and large inputs, on bubblewrap, against an index on loopback."""
 
 import os
+import re
 import subprocess
+import time
 from pathlib import Path
 from unittest.mock import patch
 
@@ -29,9 +31,11 @@ def _cells(count: int, matrix: tuple) -> dict[str, float]:
     def run() -> None:
         variants = [word for number in range(count) for word in ("--env", f"N={number}")]
         process = subprocess.Popen([*matrix, *variants], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-        figures[f"matrix of {count} cells: the runner's peak memory (MB)"] = usage.ru_maxrss / 1000
+        while process.poll() is None:  # ru_maxrss would count this process, from before the exec
+            if peak := re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+                figures[f"matrix of {count} cells: the runner's peak memory (MB)"] = int(peak[1]) / 1000
+            time.sleep(0.01)
+        assert process.returncode == 0
 
     figures: dict[str, float] = {}
     figures[f"matrix of {count} cells (s)"] = seconds(run)

@@ -84,7 +84,7 @@ def test_only_needed_follows_imports_made_while_running(run, index):
     for name in ("base", "deeper", "unused"):
         index.wheel(name, "1.0")
     freeze = "".join(f"{name}==1.0\n" for name in index.projects)
-    cell = run("import app", freeze, only_needed=True)
+    cell = run("import app", freeze, only_needed=True, py="3.8")
     assert (cell.outcome, cell.stdout) == ("pass", "fast\n")
     assert set(cell.packages) == set(index.projects) - {"unused"}
     assert [(drift.name, drift.kind) for drift in cell.drift] == [("unused", "dropped")]

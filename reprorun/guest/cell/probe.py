@@ -164,11 +164,11 @@ class _MissFinder:
         _note("missed", name)
 
     @staticmethod
-    def find_distributions(context: object = None) -> "list[object]":
+    def find_distributions(context: object = None) -> object:
         name = getattr(context, "name", None)
         if name:
             _note("missed", str(name))
-        return []
+        return iter(())  # Python 3.8 calls next() on it
 
 
 def _is_the_script() -> bool:

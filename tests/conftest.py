@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -14,6 +15,9 @@ from tests.support import engines
 from tests.support.index import LocalIndex
 
 PYTHON = "3.12"  # for tests that any version suits
+
+# A shell starts background jobs with SIGINT ignored, and the runners that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
